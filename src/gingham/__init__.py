@@ -1,0 +1,54 @@
+"""gingham finds biclusters: sets of rows that behave alike over a set of columns."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from gingham.catalog import METHODS
+from gingham.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from gingham import datasets as datasets
+    from gingham import measures as measures
+    from gingham import metrics as metrics
+    from gingham.bicluster import Bicluster as Bicluster
+    from gingham.checks import InputError as InputError
+    from gingham.io.biclusters import read_biclusters as read_biclusters
+    from gingham.io.gene_sets import read_gmt as read_gmt
+    from gingham.io.matrices import read_matrix as read_matrix
+    from gingham.matrix import Matrix as Matrix
+    from gingham.methods.rocc import ROCC as ROCC
+    from gingham.methods.rocc import BregmanCoclustering as BregmanCoclustering
+    from gingham.methods.rocc import SoftROCC as SoftROCC
+    from gingham.pipeline import discover as discover
+    from gingham.pipeline import rank as rank
+    from gingham.result import Biclustering as Biclustering
+    from gingham.result import load_result as load_result
+
+# Names are imported on first use, so that the command line starts quickly.
+_SUBMODULES = ("datasets", "measures", "metrics")
+_HOMES = {
+    "Bicluster": "bicluster",
+    "Biclustering": "result",
+    "InputError": "checks",
+    "Matrix": "matrix",
+    "discover": "pipeline",
+    "load_result": "result",
+    "rank": "pipeline",
+    "read_biclusters": "io.biclusters",
+    "read_gmt": "io.gene_sets",
+    "read_matrix": "io.matrices",
+} | {method.estimator: method.module for method in METHODS.values()}
+
+__all__ = [*_HOMES, *_SUBMODULES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return import_module(f"gingham.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"gingham.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'gingham' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,3 @@
+from gingham.cli import app
+
+app(prog_name="gingham")

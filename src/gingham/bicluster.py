@@ -1,0 +1,112 @@
+"""A set of rows over a set of columns."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from gingham.checks import InputError
+
+
+class Bicluster:
+    """Rows and columns of a matrix, as sorted 0-based indices.
+
+    Parameters
+    ----------
+    rows, columns : indices in any order, or boolean masks
+    row_names, column_names : one name per index given, where known
+    signs : +1 or -1 per row given; -1 marks a row that runs the other way
+    pattern : what the rows have in common, in plain words
+    scores : measure name to value
+    """
+
+    def __init__(
+        self,
+        rows: Iterable[Any],
+        columns: Iterable[Any],
+        *,
+        row_names: Sequence[str] | None = None,
+        column_names: Sequence[str] | None = None,
+        signs: Sequence[int] | np.ndarray | None = None,
+        pattern: str | None = None,
+        scores: Mapping[str, float] | None = None,
+    ) -> None:
+        given_rows, given_columns = _indices(rows, "rows"), _indices(columns, "columns")
+        for label, values, indices in [
+            ("row_names", row_names, given_rows),
+            ("column_names", column_names, given_columns),
+            ("signs", signs, given_rows),
+        ]:
+            if values is not None and len(values) != len(indices):
+                raise InputError(f"{label} has {len(values)} entries for {len(indices)} indices.")
+        if signs is not None and not np.all((np.asarray(signs) == 1) | (np.asarray(signs) == -1)):
+            raise InputError("signs must be +1 or -1.")
+        self.rows, row_order = np.unique(given_rows, return_index=True)
+        self.columns, column_order = np.unique(given_columns, return_index=True)
+        self.row_names = _reordered(row_names, row_order)
+        self.column_names = _reordered(column_names, column_order)
+        self.signs = None if signs is None else np.asarray(signs, dtype=np.int64)[row_order]
+        self.pattern = pattern
+        self.scores = dict(scores or {})
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), len(self.columns)
+
+    @property
+    def area(self) -> int:
+        return len(self.rows) * len(self.columns)
+
+    def own_names(self, axis: str) -> list[str] | None:
+        """The names of the "rows" or "columns", unless they only spell out the indices."""
+        names, indices = (
+            (self.row_names, self.rows) if axis == "rows" else (self.column_names, self.columns)
+        )
+        return None if names == list(map(str, indices.tolist())) else names
+
+    def replace(self, **changes: Any) -> "Bicluster":
+        """Return a copy with some constructor arguments changed."""
+        return Bicluster(**(vars(self) | changes))
+
+    def __eq__(self, other: object) -> bool:
+        """Biclusters are equal when they hold the same cells."""
+        if not isinstance(other, Bicluster):
+            return NotImplemented
+        return np.array_equal(self.rows, other.rows) and np.array_equal(self.columns, other.columns)
+
+    def __hash__(self) -> int:
+        return hash((self.rows.tobytes(), self.columns.tobytes()))
+
+    def __repr__(self) -> str:
+        pattern = f", {self.pattern}" if self.pattern else ""
+        return f"<Bicluster: {len(self.rows)} rows × {len(self.columns)} columns{pattern}>"
+
+
+def as_biclusters(source: Any) -> list[Bicluster]:
+    """Accept biclusters, (rows, columns) pairs, or a fitted bicluster estimator."""
+    if hasattr(source, "result_"):
+        source = source.result_
+    elif hasattr(source, "rows_"):
+        source = zip(source.rows_, source.columns_, strict=True)
+    try:
+        return [one if isinstance(one, Bicluster) else Bicluster(*one) for one in source]
+    except TypeError as error:
+        raise InputError(
+            "Expected a list of Bicluster objects or (rows, columns) pairs, or a fitted estimator."
+        ) from error
+
+
+def _indices(members: Iterable[Any], axis: str) -> np.ndarray:
+    array = members if isinstance(members, np.ndarray) else np.array(list(members))
+    if array.ndim == 1 and array.dtype == bool:
+        return np.flatnonzero(array)
+    if array.ndim != 1 or (array.size and (array.dtype.kind not in "iu" or array.min() < 0)):
+        raise InputError(f"A bicluster's {axis} must be 0-based indices or a boolean mask.")
+    return array.astype(np.int64)
+
+
+def _reordered(names: Sequence[str] | None, order: np.ndarray) -> list[str] | None:
+    if names is None:
+        return None
+    listed = list(names)
+    return [str(listed[position]) for position in order]

@@ -1,0 +1,42 @@
+"""The command line. Commands parse, call and print; they import the library only when run."""
+
+from typing import Annotated
+
+import typer
+
+from gingham.cli import examine, generate, search
+from gingham.cli.console import guarded
+from gingham.version import __version__
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"gingham {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Find biclusters: sets of rows that behave alike over a set of columns."""
+
+
+for command in (
+    search.run,
+    search.rank,
+    examine.compare,
+    examine.inspect,
+    generate.generate,
+    examine.methods,
+):
+    app.command()(guarded(command))

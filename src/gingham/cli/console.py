@@ -1,0 +1,94 @@
+"""Results go to standard output; progress, notes and errors to standard error."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from gingham import progress
+from gingham.checks import InputError, counted
+
+if TYPE_CHECKING:
+    from gingham.result import Biclustering
+
+_SUMMARY_LINES = 20
+
+
+def guarded(command: Callable[..., None]) -> Callable[..., None]:
+    """Run a command with progress bars, and turn bad input into a message and status 2."""
+
+    @wraps(command)
+    def run(*args: Any, **kwargs: Any) -> None:
+        token = progress.display.set(_progress_bar if sys.stderr.isatty() else None)
+        try:
+            command(*args, **kwargs)
+        except BrokenPipeError:
+            raise
+        except (InputError, OSError, MemoryError) as error:
+            cause = "There is not enough memory. " if isinstance(error, MemoryError) else ""
+            note(f"Error: {cause}{error}")
+            raise typer.Exit(2) from error
+        finally:
+            progress.display.reset(token)
+
+    return run
+
+
+def _progress_bar(items: Iterable[Any], description: str, total: int) -> Iterator[Any]:
+    from rich.console import Console
+    from rich.progress import track
+
+    yield from track(items, description, total, console=Console(stderr=True), transient=True)
+
+
+def printable(text: object) -> str:
+    """Names come from files, and must not steer the terminal."""
+    return "".join(c if c.isprintable() else "?" for c in str(text))
+
+
+def note(*lines: str) -> None:
+    for line in lines:
+        print(printable(line), file=sys.stderr)
+
+
+def print_table(header: Sequence[str], lines: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(*header, box=None, pad_edge=False, show_header=any(header))
+    for line in lines:
+        table.add_row(*(Text(printable(cell)) for cell in line))
+    Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+def print_summary(result: "Biclustering", folder: object) -> None:
+    note(*result.notes)
+    n_rows, n_columns = result.run["input"]["shape"]
+    found = counted(len(result), "bicluster") if result else "No bicluster"
+    print(f"{found} in {n_rows:,} rows × {n_columns:,} columns. Saved in {printable(folder)}.")
+    if not result:
+        return
+    by = result.run["ranking"]["by"]
+    scores = {"combined": ["evidence"], "none": []}.get(by, by.split("+"))
+    print_table(
+        ["#", "rows", "columns", "pattern", *scores, "first rows"],
+        (
+            [
+                number,
+                *one.shape,
+                one.pattern or "",
+                *(_rounded(one.scores[name]) for name in scores),
+                ", ".join((one.row_names or [])[:3]) + (", ..." if len(one.rows) > 3 else ""),
+            ]
+            for number, one in enumerate(result[:_SUMMARY_LINES], start=1)
+        ),
+    )
+    if len(result) > _SUMMARY_LINES:
+        print(f"{len(result) - _SUMMARY_LINES:,} more are in biclusters.tsv.")
+
+
+def _rounded(score: float) -> str:
+    return f"{score:,.0f}" if abs(score) >= 100 else f"{score:.3g}"

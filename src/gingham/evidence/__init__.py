@@ -1,0 +1,1 @@
+"""How much a bicluster stands out from the background, in nats."""

@@ -1,0 +1,60 @@
+"""What the text of one cell means: a number, a missing value or a word."""
+
+import math
+import re
+from collections.abc import Iterable
+
+MISSING = frozenset(
+    ["", "NA", "N/A", "n.a.", "#N/A", "#NA", "<NA>", "NaN", "-NaN", "null", "None", "missing"]
+) | {"-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "?", "#DIV/0!", "#NUM!", "#VALUE!", "#NULL!"}
+_SPECIAL = {spelling.lower(): math.nan for spelling in MISSING} | {
+    "true": 1.0,
+    "false": 0.0,
+    **{sign + word: math.inf for sign in ("", "+", "-") for word in ("inf", "infinity")},
+}
+_TYPOGRAPHY = str.maketrans(
+    {"−": "-", "\N{EN DASH}": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "\u2019": "'"}
+)
+
+
+def _number_pattern(decimal: str, grouping: str) -> re.Pattern[str]:
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{grouping} ']\d{{3}})+)"
+    return re.compile(
+        rf"[+-]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?", re.ASCII
+    )
+
+
+_NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_TO_PYTHON = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
+
+
+def to_number(cell: str, decimal: str) -> float | None:
+    """The cell's value under this decimal mark: NaN if it is missing, None if it is a word."""
+    text = cell.translate(_TYPOGRAPHY).strip().lower()
+    if _NUMBER[decimal].fullmatch(text):
+        return float(text.translate(_TO_PYTHON[decimal]))
+    return _SPECIAL.get(text)
+
+
+def is_word(cell: str) -> bool:
+    return to_number(cell, ".") is None and to_number(cell, ",") is None
+
+
+def is_missing(cell: str) -> bool:
+    return math.isnan(_SPECIAL.get(cell.strip().lower(), 0))
+
+
+def is_number(cell: str) -> bool:
+    return not is_missing(cell) and not is_word(cell)
+
+
+def is_whole(cell: str) -> bool:
+    return cell.strip().removeprefix("-").isdecimal()
+
+
+def settled_decimal(cells: Iterable[str]) -> str | None:
+    """The decimal mark that most cells insist on. `2,345` and `2.345` insist on neither."""
+    lead = 0
+    for cell in cells:
+        lead += (to_number(cell, ",") is None) - (to_number(cell, ".") is None)
+    return None if lead == 0 else "." if lead > 0 else ","

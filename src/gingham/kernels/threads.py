@@ -1,0 +1,64 @@
+"""A thread pool whose results do not depend on its size, and that Ctrl-C can stop."""
+
+import numbers
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from gingham.checks import InputError
+from gingham.progress import track
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+_worker = threading.local()
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """None and -1 mean every core, -2 all but one, and so on."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+    if n_jobs is None:
+        return cores
+    if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
+        raise InputError(f"n_jobs must be a whole number other than 0; got {n_jobs!r}.")
+    return min(n_jobs, cores) if n_jobs > 0 else max(1, cores + 1 + n_jobs)
+
+
+def thread_map(
+    work: Callable[[Task], Outcome], tasks: Sequence[Task], n_jobs: int | None, description: str
+) -> list[Outcome]:
+    """Run `work` on each task, and return the outcomes in the order of the tasks."""
+    n_threads = min(thread_count(n_jobs), len(tasks))
+    if n_threads <= 1:
+        return list(track(map(work, tasks), description, len(tasks)))
+    stop = threading.Event()
+    pool = ThreadPoolExecutor(n_threads, initializer=setattr, initargs=(_worker, "stop", stop))
+    try:
+        return list(track(pool.map(work, tasks), description, len(tasks)))
+    finally:
+        stop.set()
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def checkpoint() -> None:
+    """Call between the steps of a long task: it ends the task if the caller has given up."""
+    stop = getattr(_worker, "stop", None)
+    if stop is not None and stop.is_set():
+        raise CancelledError
+
+
+def serial_blas() -> AbstractContextManager[Any]:
+    """Hold BLAS to one thread: its own threads would fight ours, and change the rounding."""
+    return _controller().limit(limits=1, user_api="blas")
+
+
+@cache
+def _controller() -> ThreadpoolController:
+    return ThreadpoolController()

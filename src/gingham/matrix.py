@@ -1,0 +1,212 @@
+"""The matrix under study: values, names, and what is known about where they came from."""
+
+import hashlib
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from gingham.checks import InputError, check_memory, counted, some_of
+
+Values = Any  # a float64 ndarray in C order, or a float64 csr_array
+_SLAB_CELLS = 1 << 22
+_LARGEST_VALUE = 1e100  # its cube must still be finite
+
+
+class Matrix:
+    """Genes (rows) by samples (columns), dense or sparse, with NaN for a missing cell.
+
+    Names are text and unique: a repeated `A` becomes `A#2`. Without names, a line is
+    called by its position. `annotations` is a table with a row per sample, and `notes`
+    say what was done on the way in.
+    """
+
+    def __init__(
+        self,
+        values: Any,
+        row_names: Iterable[Any] | None = None,
+        column_names: Iterable[Any] | None = None,
+        *,
+        annotations: pd.DataFrame | None = None,
+        notes: Iterable[str] = (),
+        source: str | None = None,
+    ) -> None:
+        self.notes = list(notes)
+        self.values: Values = _finite(_as_floats(values), self.notes)
+        self.row_names = _unique_names(row_names, self.shape[0], "row", self.notes)
+        self.column_names = _unique_names(column_names, self.shape[1], "column", self.notes)
+        self.annotations = annotations
+        self.source = source
+        if max(map(abs, self.extremes)) > _LARGEST_VALUE:
+            raise InputError(f"The matrix has values beyond ±{_LARGEST_VALUE:g}. Rescale it.")
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str], **options: Any) -> "Matrix":
+        """Read a file, keeping sparsity and annotations. Takes the options of `read_matrix`."""
+        from gingham.io.matrices import read
+
+        return read(path, **options)
+
+    @classmethod
+    def of(cls, data: Any) -> "Matrix":
+        """Accept a Matrix, a DataFrame, a dense or sparse array, an AnnData or a path."""
+        if isinstance(data, Matrix):
+            return data
+        if isinstance(data, str | os.PathLike):
+            return cls.read(data)
+        if isinstance(data, pd.DataFrame):
+            return cls(
+                _frame_values(data),
+                data.index,
+                data.columns,
+                notes=data.attrs.get("notes", ()),
+                source=data.attrs.get("source"),
+            )
+        if hasattr(data, "obs_names") and hasattr(data, "var_names"):
+            cells = data.to_memory() if data.isbacked else data
+            if cells.X is None:
+                raise InputError("The AnnData object has no X.")
+            return cls(cells.X.T, cells.var_names, cells.obs_names, annotations=cells.obs.copy())
+        return cls(data)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.values.shape
+
+    @property
+    def n_missing(self) -> int:
+        return int(np.isnan(stored(self.values)).sum())
+
+    @property
+    def extremes(self) -> tuple[float, float]:
+        """The lowest and the highest value; NaN if every cell is missing."""
+        cells = stored(self.values)
+        start = 0 if len(cells) < self.shape[0] * self.shape[1] else np.nan
+        return np.fmin.reduce(cells, initial=start), np.fmax.reduce(cells, initial=start)
+
+    def transposed(self) -> "Matrix":
+        """Swap the axes. Annotations are left behind, as they describe what are now rows."""
+        notes = [*self.notes, "Rows and columns were swapped."]
+        return Matrix(
+            self.values.T, self.column_names, self.row_names, notes=notes, source=self.source
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        frame = pd.DataFrame(dense(self.values), self.row_names, self.column_names, copy=False)
+        frame.attrs = {"notes": list(self.notes), "source": self.source}
+        return frame
+
+    def checksum(self) -> str:
+        """A SHA-256 of the shape and the values, the same for the dense and the sparse form."""
+        places, numbers = hashlib.sha256(str(self.shape).encode()), hashlib.sha256()
+        for start, slab in slabs(self.values):
+            filled = np.flatnonzero(slab)
+            content = slab.ravel()[filled]
+            places.update((filled + start * self.shape[1]).astype("<i8"))
+            numbers.update(np.where(np.isnan(content), np.inf, content).astype("<f8"))
+        return hashlib.sha256(places.digest() + numbers.digest()).hexdigest()
+
+    def __repr__(self) -> str:
+        form = "sparse" if sparse.issparse(self.values) else "dense"
+        return f"<Matrix: {self.shape[0]} × {self.shape[1]}, {form}>"
+
+
+def stored(values: Values) -> np.ndarray:
+    """Every cell of a dense matrix, or the filled cells of a sparse one, as a flat view."""
+    return values.data if sparse.issparse(values) else values.reshape(-1)
+
+
+def dense(values: Values) -> np.ndarray:
+    if not sparse.issparse(values):
+        return values
+    n_rows, n_columns = values.shape
+    check_memory(8 * n_rows * n_columns, f"A dense copy of {n_rows:,} × {n_columns:,} cells")
+    return values.toarray()
+
+
+def slabs(values: Values) -> Iterator[tuple[int, np.ndarray]]:
+    """Walk a matrix in dense runs of rows, so that one code path serves both forms."""
+    height = max(1, _SLAB_CELLS // max(1, values.shape[1]))
+    for start in range(0, values.shape[0], height):
+        yield start, dense(values[start : start + height])
+
+
+def submatrix(values: Values, rows: np.ndarray, columns: np.ndarray) -> Values:
+    return values[rows][:, columns] if sparse.issparse(values) else values[np.ix_(rows, columns)]
+
+
+def name_as_given(name: str) -> str:
+    """Undo the suffix that tells repeated names apart."""
+    return re.sub(r"#\d+$", "", name)
+
+
+def _frame_values(frame: pd.DataFrame) -> Values:
+    if frame.shape[1] and all(
+        isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in frame.dtypes
+    ):
+        return frame.sparse.to_coo()
+    odd = np.flatnonzero([kind.kind not in "biuf" for kind in frame.dtypes])
+    for position in odd:
+        cells = frame.iloc[:, position].astype(object)
+        words = cells[pd.to_numeric(cells, errors="coerce").isna() & cells.notna()]
+        if len(words):
+            raise InputError(
+                f"Column {str(cells.name)!r} holds {words.iloc[0]!r} in row "
+                f"{str(words.index[0])!r}, which is not a number. Names belong in the index."
+            )
+    if len(odd):
+        frame = frame.astype(object).where(frame.notna(), np.nan)
+    return frame.to_numpy(dtype=np.float64, na_value=np.nan)
+
+
+def _as_floats(values: Any) -> Values:
+    if not sparse.issparse(values):
+        try:
+            values = np.asanyarray(values)
+            if not np.iscomplexobj(values):
+                values = np.ma.filled(values.astype(np.float64, copy=False), np.nan)
+        except ValueError as error:
+            raise InputError(f"The matrix must be a rectangle of numbers: {error}") from error
+    if np.iscomplexobj(values):
+        raise InputError("Complex data not supported: the matrix must hold real numbers.")
+    if values.ndim != 2:
+        raise InputError(f"The matrix must have two dimensions; its shape is {values.shape}.")
+    if not sparse.issparse(values):
+        return np.ascontiguousarray(values)
+    values = sparse.csr_array(values, dtype=np.float64, copy=True)
+    values.sum_duplicates()
+    values.eliminate_zeros()
+    return values
+
+
+def _finite(values: Values, notes: list[str]) -> Values:
+    infinite = np.isinf(stored(values))
+    if infinite.any():
+        values = values.copy()
+        stored(values)[infinite] = np.nan
+        notes.append(f"Treated {counted(int(infinite.sum()), 'infinite value')} as missing.")
+    return values
+
+
+def _unique_names(names: Iterable[Any] | None, n: int, axis: str, notes: list[str]) -> list[str]:
+    texts = [str(name) for name in (range(n) if names is None else names)]
+    if len(texts) != n:
+        raise InputError(f"There are {len(texts)} {axis} names for {counted(n, axis)}.")
+    taken = set(texts)
+    if len(taken) == n:
+        return texts
+    copies: Counter[str] = Counter()
+    for position, name in enumerate(texts):
+        copies[name] += 1
+        if copies[name] > 1:
+            while f"{name}#{copies[name]}" in taken:
+                copies[name] += 1
+            texts[position] = f"{name}#{copies[name]}"
+    repeated = [name for name, count in copies.items() if count > 1]
+    notes.append(f"Repeated {axis} names were told apart with #2, #3, ...: {some_of(repeated)}.")
+    return texts

@@ -1,0 +1,192 @@
+"""Internal measures: how coherent a bicluster's block is, with no truth needed.
+
+Each takes the block as a 2-D array, uses the observed cells only, and returns NaN where
+it is undefined, which includes any block with one row or one column.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import numpy as np
+from scipy.linalg import eigh
+
+from gingham.checks import InputError
+from gingham.kernels.jit import jit
+from gingham.matrix import dense
+
+Measure = Callable[[Any], float]
+_ROUNDING = 1e-12
+_MOST_PARTNERS = 200
+
+
+def _measure(formula: Callable[[np.ndarray], float]) -> Measure:
+    @wraps(formula)
+    def measure(block: Any) -> float:
+        values = np.asarray(dense(block), dtype=np.float64)
+        if values.ndim != 2:
+            raise InputError(f"A block must have two dimensions; its shape is {values.shape}.")
+        observed = np.isfinite(values)
+        if not observed.all():
+            values = np.where(observed, values, np.nan)[observed.any(1)][:, observed.any(0)]
+        return np.nan if min(values.shape) < 2 else float(formula(values))
+
+    return measure
+
+
+def _mean(values: np.ndarray, axis: int | None = None) -> Any:
+    mean = values.mean(axis=axis, keepdims=axis is not None)
+    return np.nanmean(values, axis, keepdims=axis is not None) if np.isnan(mean).any() else mean
+
+
+@_measure
+def msr(block: np.ndarray) -> float:
+    """Mean squared residue. 0 when the rows are shifted copies of each other."""
+    return _mean((block - _mean(block, 1) - _mean(block, 0) + _mean(block)) ** 2)
+
+
+@_measure
+def smsr(block: np.ndarray) -> float:
+    """Scaling mean squared residue. 0 when the rows are scaled copies of each other."""
+    block = block / (np.nanmax(np.abs(block)) or 1)
+    row_means, column_means = _mean(block, 1), _mean(block, 0)
+    if min(np.abs(row_means).min(), np.abs(column_means).min()) <= _ROUNDING:
+        return np.nan
+    return _mean((1 - block * _mean(block) / (row_means * column_means)) ** 2)
+
+
+def _standardized(rows: np.ndarray, rounding: float) -> np.ndarray:
+    centred = rows - _mean(rows, 1)
+    spread = np.sqrt(_mean(centred**2, 1))
+    return centred / np.where(spread > rounding, spread, np.inf)
+
+
+def _virtual_error(block: np.ndarray) -> float:
+    rounding = _ROUNDING * np.nanmax(np.abs(block))
+    return _mean(np.abs(_standardized(block, rounding) - _standardized(_mean(block, 0), rounding)))
+
+
+@_measure
+def ve(block: np.ndarray) -> float:
+    """Virtual error. 0 when each row is a shifted, positively scaled copy of one profile."""
+    return _virtual_error(block)
+
+
+@_measure
+def vet(block: np.ndarray) -> float:
+    """Transposed virtual error. 0 when each column is such a copy of one profile."""
+    return _virtual_error(block.T)
+
+
+@_measure
+def asr(block: np.ndarray) -> float:
+    """Average Spearman's rho over pairs of rows or of columns, whichever is larger. Best is 1."""
+    return np.fmax(_mean_rho(block), _mean_rho(block.T))
+
+
+@_measure
+def aligned_asr(block: np.ndarray) -> float:
+    """ASR after turning round the rows (or columns) that run against the rest. Best is 1."""
+    return np.fmax(_aligned_rho(block), _aligned_rho(block.T))
+
+
+def _mean_rho(rows: np.ndarray) -> float:
+    rows = np.ascontiguousarray(rows)
+    n, length = rows.shape
+    order = np.argsort(rows, axis=1)
+    if np.isnan(rows).any():
+        return _pairwise_rho(rows, order, np.ones(n), False)
+    ranks = _rank_rows(rows, order, False)
+    squared_differences = n * np.vdot(ranks, ranks) - (ranks.sum(axis=0) ** 2).sum()
+    return 1 - 6 * squared_differences / (n * (n - 1) / 2 * length * (length**2 - 1))
+
+
+def _aligned_rho(rows: np.ndarray) -> float:
+    rows = np.ascontiguousarray(rows)
+    n, length = rows.shape
+    order = np.argsort(rows, axis=1)
+    scores = _standardized(_rank_rows(rows, order, True), _ROUNDING)
+    is_missing = np.isnan(scores)
+    scores[is_missing] = 0
+    signs = np.where(leading_loadings(scores) < 0, -1.0, 1.0)
+    if is_missing.any():
+        return _pairwise_rho(rows, order, signs, True)
+    total = signs @ scores
+    return min(1.0, (total @ total - np.vdot(scores, scores)) / (length * n * (n - 1)))
+
+
+def leading_loadings(rows: np.ndarray) -> np.ndarray:
+    """Each row's share in the leading singular vector, through the smaller Gram matrix."""
+    is_wide = rows.shape[0] <= rows.shape[1]
+    gram = rows @ rows.T if is_wide else rows.T @ rows
+    last = len(gram) - 1
+    vector = eigh(gram, subset_by_index=[last, last], check_finite=False, driver="evx")[1]
+    return vector[:, 0] if is_wide else rows @ vector[:, 0]
+
+
+@jit
+def _rank(
+    values: np.ndarray, order: np.ndarray, other: np.ndarray, average: bool, ranks: np.ndarray
+) -> None:
+    """Rank `values` where `other` is observed too. Ties get their lowest or average rank."""
+    n_ranked = start = 0
+    while start < len(order):
+        end = start + 1
+        while end < len(order) and values[order[end]] == values[order[start]]:
+            end += 1
+        n_tied = 0
+        for place in range(start, end):
+            n_tied += not np.isnan(values[order[place]] + other[order[place]])
+        rank = n_ranked + ((n_tied + 1) / 2 if average else 1.0)
+        for place in range(start, end):
+            cell = order[place]
+            ranks[cell] = np.nan if np.isnan(values[cell] + other[cell]) else rank
+        n_ranked += n_tied
+        start = end
+
+
+@jit
+def _rank_rows(rows: np.ndarray, order: np.ndarray, average: bool) -> np.ndarray:
+    ranks = np.empty(rows.shape)
+    for row in range(len(rows)):
+        _rank(rows[row], order[row], rows[row], average, ranks[row])
+    return ranks
+
+
+@jit
+def _pairwise_rho(rows: np.ndarray, order: np.ndarray, signs: np.ndarray, average: bool) -> float:
+    """Mean rho with each pair ranked on the cells that both have.
+
+    No sum stands in for the pairs here, so a row meets a bounded number of evenly spaced others.
+    """
+    n, length = rows.shape
+    stride = max(1, n // _MOST_PARTNERS)
+    left, right = np.empty(length), np.empty(length)
+    total, n_pairs = 0.0, 0
+    for a in range(n):
+        for b in range(a + 1 + a % stride, n, stride):
+            _rank(rows[a], order[a], rows[b], average, left)
+            _rank(rows[b], order[b], rows[a], average, right)
+            k = cross = left_squares = right_squares = 0.0
+            for cell in range(length):
+                if not np.isnan(left[cell]):
+                    k += 1
+                    cross += left[cell] * right[cell]
+                    left_squares += left[cell] ** 2
+                    right_squares += right[cell] ** 2
+            if k < 2:
+                continue
+            n_pairs += 1
+            if average:
+                centre = k * (k + 1) ** 2 / 4
+                spread = np.sqrt((left_squares - centre) * (right_squares - centre))
+                total += signs[a] * signs[b] * (cross - centre) / spread if spread > 0 else 0.0
+            else:
+                total += 1 - 6 * (left_squares + right_squares - 2 * cross) / (k * (k * k - 1))
+    return total / n_pairs if n_pairs else np.nan
+
+
+MEASURES: dict[str, Measure] = {
+    measure.__name__: measure for measure in (msr, smsr, ve, vet, asr, aligned_asr)
+}
+HIGHER_IS_BETTER = frozenset({"asr", "aligned_asr"})

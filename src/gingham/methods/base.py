@@ -1,0 +1,109 @@
+"""What every estimator shares. A method supplies only its search."""
+
+import numbers
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, BiclusterMixin
+
+from gingham.bicluster import Bicluster
+from gingham.checks import InputError, check_count, check_memory, counted
+from gingham.io.stored import plain
+from gingham.kernels.threads import serial_blas, thread_count
+from gingham.matrix import Matrix, submatrix
+from gingham.prepare import Prepared, prepare
+from gingham.result import Biclustering
+
+
+class Biclusterer(BiclusterMixin, BaseEstimator, ABC):
+    """A scikit-learn bicluster estimator that takes labelled, sparse and incomplete data.
+
+    Attributes
+    ----------
+    rows_, columns_ : boolean masks, a line per bicluster
+    result_ : the same biclusters as a Biclustering, in the method's own order
+    """
+
+    uses_constant_lines: ClassVar[bool] = False
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Search `X`, which has genes in rows and samples in columns."""
+        self.check_parameters()
+        if not isinstance(X, Prepared):
+            X = prepare(X, "none", keep_constant=self.uses_constant_lines)
+        n_rows, n_columns = X.values.shape
+        job = f"{type(self).__name__} on {n_rows:,} × {n_columns:,} cells"
+        check_memory(self._memory_needed(X), job)
+
+        notes: list[str] = []
+        with serial_blas():
+            found = self._search(X, _generator(getattr(self, "random_state", None)), notes)
+        found = [X.restore(one) for one in found if one.area]
+        wanted = getattr(self, "n_biclusters", None)
+        if wanted is not None and len(found) < wanted:
+            notes.append(f"Found {counted(len(found), 'bicluster')}, not the {wanted} asked for.")
+
+        run = X.run_record() | describe(self)
+        self.result_ = Biclustering(found, run | {"notes": run["notes"] + notes})
+        self.n_features_in_ = X.matrix.shape[1]
+        self.rows_ = _masks([one.rows for one in found], X.matrix.shape[0])
+        self.columns_ = _masks([one.columns for one in found], X.matrix.shape[1])
+        return self
+
+    def get_submatrix(self, i: int, data: Any) -> Any:
+        """The cells of bicluster `i`, with their labels and gaps."""
+        rows, columns = self.get_indices(i)
+        if hasattr(data, "iloc"):
+            return data.iloc[rows, columns]
+        return submatrix(Matrix.of(data).values, rows, columns)
+
+    def check_parameters(self) -> None:
+        """Raise InputError for a setting that could work on no data. Subclasses extend this."""
+        check_count("n_biclusters", getattr(self, "n_biclusters", None), optional=True)
+        thread_count(getattr(self, "n_jobs", None))
+
+    @abstractmethod
+    def _memory_needed(self, data: Prepared) -> float:
+        """An estimate of the search's peak, in bytes."""
+
+    @abstractmethod
+    def _search(
+        self, data: Prepared, rng: np.random.Generator, notes: list[str]
+    ) -> list[Bicluster]:
+        """Return biclusters of `data.values`, which must not be changed. Append to `notes`."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        return tags
+
+
+def describe(estimator: Any) -> dict[str, Any]:
+    """An estimator's entries in the record of a run."""
+    parameters = {
+        name: f"an array of shape {np.shape(value)}" if np.ndim(value) > 1 else plain(value)
+        for name, value in estimator.get_params(deep=False).items()
+        if name != "n_jobs"  # it never changes the result
+    }
+    seed = parameters.pop("random_state", None)
+    return {"method": type(estimator).__name__, "parameters": parameters, "seed": seed}
+
+
+def _generator(random_state: Any) -> np.random.Generator:
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31)
+    if not isinstance(random_state, np.random.Generator | None) and not (
+        isinstance(random_state, numbers.Integral) and int(random_state) >= 0
+    ):
+        raise InputError(f"The seed must be a whole number of at least 0; got {random_state!r}.")
+    # A spawned stream shares no numbers with data that was drawn from the same seed.
+    return np.random.default_rng(random_state).spawn(1)[0]
+
+
+def _masks(members: list[np.ndarray], n: int) -> np.ndarray:
+    masks = np.zeros((len(members), n), dtype=bool)
+    for mask, indices in zip(masks, members, strict=True):
+        mask[indices] = True
+    return masks

@@ -1,0 +1,153 @@
+"""Fitting every line of one axis to a cluster: one matrix product, then a pass over its result.
+
+A "segment" is the part of a line that lies in one cluster of the other axis.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gingham.kernels.jit import jit
+from gingham.methods.rocc.divergences import add_distances
+from gingham.methods.rocc.problem import DISCARDED, ROWS, Problem
+from gingham.methods.rocc.schemes import NOTHING, ONE_LEVEL
+
+_ROUNDING = 1e-12
+
+
+class LineFit(NamedTuple):
+    labels: np.ndarray
+    cost: np.ndarray
+    n_observed: np.ndarray
+    own: np.ndarray  # by line and segment
+    sums: np.ndarray  # of weights, weighted values and weighted fit; each by line and segment
+
+
+def fit_lines(
+    problem: Problem,
+    axis: int,
+    prototypes: np.ndarray,
+    segments: np.ndarray,
+    n_segments: int,
+    labels: np.ndarray | None,
+) -> LineFit:
+    """`prototypes` has a column per cluster; `segments` are the other axis's labels."""
+    divergence, n_lines, n_clusters = problem.divergence, problem.shape[axis], prototypes.shape[1]
+    weighted, convex = (
+        one if axis == ROWS else one.T for one in (problem.weighted, problem.convex)
+    )
+    is_kept = (segments != DISCARDED).astype(float)
+    indicators = segments[:, None] == np.arange(n_segments)
+    products = weighted @ np.hstack([divergence.slope(prototypes) * is_kept[:, None], indicators])
+
+    factors = problem.factors[1 - axis] * is_kept
+    moments = factors[:, None] * np.hstack(
+        [prototypes, divergence.offset(prototypes), is_kept[:, None]]
+    )
+    shortfalls = problem.shortfalls[axis]
+    fit = LineFit(
+        labels=np.full(n_lines, DISCARDED) if labels is None else labels,
+        cost=convex @ is_kept,
+        n_observed=np.full(n_lines, is_kept.sum()),
+        own=np.full((n_lines, n_segments), divergence.neutral),
+        sums=np.empty((3, n_lines, n_segments)),
+    )
+    fit.sums[1] = products[:, n_clusters:]
+    _assign(
+        products,
+        problem.factors[axis],
+        (shortfalls.indptr, shortfalls.indices, shortfalls.data),
+        segments,
+        moments,
+        indicators.T @ moments,
+        problem.scheme.own_terms[axis],
+        divergence.code,
+        divergence.is_multiplicative,
+        *fit,
+    )
+    return fit
+
+
+@jit
+def _assign(
+    products: np.ndarray,
+    factors: np.ndarray,
+    shortfalls: tuple[np.ndarray, np.ndarray, np.ndarray],
+    segments: np.ndarray,
+    moments: np.ndarray,
+    complete: np.ndarray,
+    own_term: int,
+    code: int,
+    is_multiplicative: bool,
+    labels: np.ndarray,
+    cost: np.ndarray,
+    n_observed: np.ndarray,
+    own: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Fill in a LineFit, refitting a line's own term for every candidate cluster.
+
+    `moments` holds, for each line of the other axis, the prototypes, their offsets and 1.
+    `complete` is their sum over each segment of a line with no shortfall.
+    """
+    starts, places, amounts = shortfalls
+    n_segments, k = len(complete), complete.shape[1] // 2
+    n_terms = 0 if own_term == NOTHING else 1 if own_term == ONE_LEVEL else n_segments
+    held = np.empty(complete.shape)
+    work = np.empty((4, n_terms * k))
+    weight, mean, fitted_mean, saving = work[0], work[1], work[2], work[3]
+    costs = np.empty(k)
+    for line in range(len(labels)):
+        for segment in range(n_segments):
+            for i in range(2 * k + 1):
+                held[segment, i] = complete[segment, i]
+        for entry in range(starts[line], starts[line + 1]):
+            other, amount = places[entry], amounts[entry]
+            if segments[other] != DISCARDED:
+                n_observed[line] -= amount == 1
+                segment = segments[other]
+                for i in range(2 * k + 1):
+                    held[segment, i] -= amount * moments[other, i]
+
+        factor = factors[line]
+        for cluster in range(k):
+            costs[cluster] = -products[line, cluster]
+        for segment in range(n_segments):
+            is_seen = held[segment, 2 * k] > _ROUNDING * complete[segment, 2 * k]
+            sums[0, line, segment] = factor * held[segment, 2 * k] * is_seen
+            for cluster in range(k):
+                least = _ROUNDING * complete[segment, cluster] if is_multiplicative else -np.inf
+                held[segment, cluster] = factor * max(held[segment, cluster], least) * is_seen
+                costs[cluster] += factor * held[segment, k + cluster]
+
+        # An own term saves the divergence between the mean of the values and that of the fit.
+        for term in range(n_terms):
+            covered = range(n_segments) if own_term == ONE_LEVEL else range(term, term + 1)
+            term_weight = total = 0.0
+            for segment in covered:
+                term_weight += sums[0, line, segment]
+                total += sums[1, line, segment]
+            share = 1 / term_weight if term_weight > 0 else 0.0
+            for slot in range(term * k, (term + 1) * k):
+                at = np.uintp(slot)
+                weight[at], saving[at] = term_weight, 0
+                mean[at], fitted_mean[at] = total * share + (share == 0), share == 0
+            for segment in covered:
+                for cluster in range(k):
+                    fitted_mean[np.uintp(term * k + cluster)] += held[segment, cluster] * share
+        add_distances(code, weight, mean, fitted_mean, saving)
+        for term in range(n_terms):
+            for cluster in range(k):
+                costs[cluster] -= saving[np.uintp(term * k + cluster)]
+
+        label = labels[line] = np.argmin(costs) if labels[line] == DISCARDED else labels[line]
+        cost[line] = max(cost[line] + costs[label], 0)
+        for segment in range(n_segments):
+            if n_terms:
+                slot = min(segment, n_terms - 1) * k + label
+                z, fit = mean[slot], fitted_mean[slot]
+                own[line, segment] = z / fit if is_multiplicative else z - fit
+            level, fitted = own[line, segment], held[segment, label]
+            sums[2, line, segment] = (
+                fitted * level if is_multiplicative else fitted + level * sums[0, line, segment]
+            )

@@ -1,0 +1,67 @@
+"""Step 2 as published: prune the grid's blocks by their error, then merge them."""
+
+import heapq
+
+import numpy as np
+
+from gingham.bicluster import Bicluster
+from gingham.methods.rocc.blocks import error_of
+from gingham.methods.rocc.problem import Problem
+from gingham.progress import track
+
+
+def prune_and_merge(
+    problem: Problem, blocks: list[Bicluster], n_pruned: int | None, n_wanted: int | None
+) -> list[Bicluster]:
+    """Keep `n_pruned` blocks and merge them into `n_wanted`. None cuts at the largest jump."""
+    errors = np.array([error_of(problem, one.rows, one.columns) for one in blocks])
+    order = [index for index in np.argsort(errors, kind="stable") if np.isfinite(errors[index])]
+    if n_pruned is None:
+        least = n_wanted or 1
+        gaps = np.diff(errors[order])[least - 1 :]
+        n_pruned = least + int(np.argmax(gaps)) if len(gaps) else len(order)
+    alive = {
+        number: blocks[index].replace(scores={"error": errors[index]})
+        for number, index in enumerate(order[:n_pruned])
+    }
+    if not alive:
+        return []
+    states, distances = _agglomerate(problem, alive, n_wanted or 1)
+    # Merging everything is right when even the last merge fits about as well as the blocks did.
+    is_one_piece = max(distances) <= 2 * distances[0] + 1e-12
+    state = states[-1] if n_wanted or is_one_piece else states[int(np.argmax(np.diff(distances)))]
+    return sorted(state, key=lambda one: one.scores["error"])
+
+
+def _agglomerate(
+    problem: Problem, alive: dict[int, Bicluster], n_left: int
+) -> tuple[list[list[Bicluster]], list[float]]:
+    """The co-clusters before any merge and after each, and the error at each of these states."""
+
+    def union(a: int, b: int) -> tuple[np.ndarray, np.ndarray]:
+        return np.flatnonzero(rows[a] | rows[b]), np.flatnonzero(columns[a] | columns[b])
+
+    def enter(number: int) -> None:
+        rows[number, alive[number].rows] = columns[number, alive[number].columns] = True
+        for other in alive:
+            if other < number:
+                heapq.heappush(pairs, (error_of(problem, *union(other, number)), other, number))
+
+    n_blocks = len(alive)
+    rows, columns = (np.zeros((2 * n_blocks, n), dtype=bool) for n in problem.shape)
+    pairs: list[tuple[float, int, int]] = []
+    for number in track(range(n_blocks), "Comparing blocks", n_blocks):
+        enter(number)
+    states = [list(alive.values())]
+    distances = [max(one.scores["error"] for one in alive.values())]
+    merges = range(n_blocks, 2 * n_blocks - n_left)
+    for number in track(merges, "Merging blocks", len(merges)):
+        error, a, b = heapq.heappop(pairs)
+        while a not in alive or b not in alive:
+            error, a, b = heapq.heappop(pairs)
+        del alive[a], alive[b]
+        alive[number] = Bicluster(*union(a, b), scores={"error": error})
+        enter(number)
+        states.append(list(alive.values()))
+        distances.append(error)
+    return states, distances

@@ -1,0 +1,131 @@
+"""The soft model: graded memberships and a uniform background class, fitted by EM."""
+
+import numpy as np
+from scipy.special import gammaln, logsumexp, xlogy
+
+from gingham.methods.rocc.grid import Grid, match_block_means
+from gingham.methods.rocc.problem import COLUMNS, ROWS, ratio
+from gingham.methods.rocc.schemes import NOTHING, ONE_LEVEL
+from gingham.progress import track
+
+_LEAST_VARIANCE = 1e-4
+_LEAST_PRIOR = 1e-3
+
+
+class SoftGrid:
+    """`memberships[axis]` has a row per line, and the background in its column 0.
+
+    A cell is background when its row or its column is. Other cells are Gaussian around the
+    scheme's fit, with a variance per block, or Poisson under I-divergence. `own[axis]` is
+    indexed by a line's cluster, the other axis's cluster, and the line.
+    """
+
+    def __init__(self, grid: Grid) -> None:
+        """Start from a hard grid: from random memberships, everything becomes background."""
+        self.problem = problem = grid.problem
+        self.blocks = grid.blocks.copy()
+        shape = self.blocks.shape
+        self.own = [
+            np.broadcast_to(own.T, (n, *own.T.shape))
+            for own, n in zip(grid.own, shape, strict=True)
+        ]
+        self.memberships = [
+            np.eye(n + 1)[labels + 1] for labels, n in zip(grid.labels, shape, strict=True)
+        ]
+        self.variances = np.ones(shape)
+        self.history: list[float] = []
+
+        values, weights = problem.values[COLUMNS], problem.weights[COLUMNS]
+        divergence, span = problem.divergence, np.ptp(values[weights > 0])
+        # The part of a cell's log likelihood ratio that no fit changes.
+        if divergence.is_multiplicative:
+            counts = values * problem.unit
+            at_best = xlogy(counts, counts) - counts - gammaln(counts + 1)
+            self._constant = weights * (at_best + np.log(span * problem.unit + 1))
+        else:
+            self._constant = weights * np.log(span or 1)
+        self._step(ROWS, reassign=False)
+
+    def fit(self, max_iter: int, tol: float) -> None:
+        """Alternate until the variational bound, kept in `history`, stalls."""
+        for _ in track(range(max_iter), "Fitting memberships", max_iter):
+            self._step(COLUMNS)
+            self.history.append(self._step(ROWS))
+            if len(self.history) > 1 and np.diff(self.history[-2:]) <= tol * abs(self.history[-1]):
+                break
+
+    def labels(self) -> list[np.ndarray]:
+        return [np.argmax(membership, axis=1) - 1 for membership in self.memberships]
+
+    def _step(self, axis: int, reassign: bool = True) -> float:
+        """Update one axis's own terms and memberships, then the blocks. Returns the bound."""
+        problem, divergence = self.problem, self.problem.divergence
+        blocks, variances = (
+            one if axis == ROWS else one.T for one in (self.blocks, self.variances)
+        )
+        others = self.memberships[1 - axis][:, 1:].T
+        weights = problem.weights[axis]
+        weighted, convex, constant = (
+            one.T if axis == ROWS else one
+            for one in (problem.weighted, problem.convex, self._constant)
+        )
+        prototypes = divergence.combine(blocks[:, :, None], self.own[1 - axis].swapaxes(0, 1))
+
+        def summed(factors: np.ndarray, cells: np.ndarray) -> np.ndarray:
+            return np.tensordot(factors * others, cells, axes=1)
+
+        weight, total, fitted = others @ weights, others @ weighted, summed(prototypes, weights)
+        loss = others @ convex - summed(divergence.slope(prototypes), weighted)
+        loss += summed(divergence.offset(prototypes), weights)
+        is_poisson = divergence.is_multiplicative
+        precision = np.full(blocks.shape, problem.unit) if is_poisson else 0.5 / variances
+
+        own_term = problem.scheme.own_terms[axis]
+        if own_term != NOTHING:
+            is_held = weight > 1e-9
+            means = [
+                np.where(is_held, one / np.maximum(weight, 1e-9), divergence.neutral)
+                for one in (total, fitted)
+            ]
+            pooled = means
+            if own_term == ONE_LEVEL:
+                shares = precision[:, :, None] * weight
+                pooled = [
+                    ratio(
+                        (shares * mean).sum(1, keepdims=True),
+                        shares.sum(1, keepdims=True),
+                        divergence.neutral,
+                    )
+                    for mean in means
+                ]
+            self.own[axis] = np.broadcast_to(divergence.remove(*pooled), loss.shape)
+            refitted = divergence.combine(self.own[axis], means[1])
+            loss += weight * (divergence.between(means[0], refitted) - divergence.between(*means))
+            fitted = weight * refitted
+
+        ratios = (others @ constant).sum(axis=0) - np.einsum("gh,ghu->gu", precision, loss)
+        if not is_poisson:
+            ratios -= np.log(2 * np.pi * variances) @ weight / 2
+        scores = np.vstack([np.zeros(ratios.shape[1]), ratios]).T + self._log_priors(axis)
+        evidence = logsumexp(scores, axis=1, keepdims=True)
+        if reassign:
+            self.memberships[axis] = np.exp(scores - evidence)
+        other = self.memberships[1 - axis]
+        bound = evidence.sum() + (other * self._log_priors(1 - axis) - xlogy(other, other)).sum()
+
+        lines = self.memberships[axis][:, 1:].T
+        mass = lines @ weight.T
+        if not is_poisson:
+            spread = ratio(np.einsum("gu,ghu->gh", lines, loss), mass, 1)
+            variances[:] = np.maximum(spread, _LEAST_VARIANCE)
+            precision = 0.5 / variances
+        sums = (mass, lines @ total.T, np.einsum("gu,ghu->gh", lines, fitted))
+        match_block_means(
+            problem, blocks, *(np.where(mass > 1e-9, precision * one, 0) for one in sums)
+        )
+        return float(bound)
+
+    def _log_priors(self, axis: int) -> np.ndarray:
+        """At first a floor lets an empty class, such as the background, take lines."""
+        shares = self.memberships[axis].mean(axis=0)
+        return np.log(np.maximum(shares, 1e-300 if self.history else _LEAST_PRIOR))

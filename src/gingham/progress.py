@@ -1,0 +1,15 @@
+"""Long loops announce their progress here. Nothing is shown unless a display is installed."""
+
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Display = Callable[[Iterable[Any], str, int], Iterable[Any]]
+
+display: ContextVar[Display | None] = ContextVar("display", default=None)
+
+
+def track(items: Iterable[Item], description: str, total: int) -> Iterable[Item]:
+    show = display.get()
+    return items if show is None else show(items, description, total)

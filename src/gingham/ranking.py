@@ -1,0 +1,125 @@
+"""Putting biclusters in order: by one measure, or by the combined ranking."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gingham.bicluster import Bicluster
+from gingham.checks import InputError, check_choice, check_count, counted
+from gingham.evidence.chance import choice_cost
+from gingham.matrix import Values, dense, submatrix
+from gingham.measures import HIGHER_IS_BETTER, MEASURES, Measure, aligned_asr
+from gingham.progress import track
+
+RANKINGS = ("combined", *MEASURES, "asr+vet", "none")
+RankBy = str | Callable[[np.ndarray], float] | None
+_MOST_REPEATED = 0.3
+
+
+def ranking_name(by: RankBy, top: int | None) -> str:
+    """Check the settings, and name the ranking."""
+    check_count("top", top, optional=True)
+    if callable(by):
+        return getattr(by, "__name__", "score")
+    name = str(by).lower().replace("-", "_")
+    check_choice("The ranking", name, RANKINGS)
+    return name
+
+
+def rank_biclusters(
+    values: Values, biclusters: list[Bicluster], by: RankBy, top: int | None
+) -> tuple[list[Bicluster], dict[str, Any]]:
+    """Return the best `top` with all measures in their scores, and a record of the ranking."""
+    name = ranking_name(by, top)
+    dropped = Counter({"empty": sum(not one.area for one in biclusters)})
+    candidates = [one for one in biclusters if one.area]
+    if callable(by) and by not in MEASURES.values():
+        ranked = _by_measures(values, candidates, {name: by}, {name})
+    elif name == "combined":
+        ranked = _combined(values, candidates, dropped)
+    elif name == "none":
+        ranked = candidates
+    else:
+        measures = {part: MEASURES[part] for part in name.split("+")}
+        ranked = _by_measures(values, candidates, measures, set(HIGHER_IS_BETTER))
+    kept = _measured(values, ranked[:top], MEASURES)
+    dropped[f"beyond the top {top}"] = len(ranked) - len(kept)
+    return kept, {
+        "by": name,
+        "top": top,
+        "n_candidates": len(biclusters),
+        "dropped": dict(+dropped),
+    }
+
+
+def ranking_notes(record: dict[str, Any]) -> list[str]:
+    if not record["dropped"]:
+        return []
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in record["dropped"].items())
+    total = counted(record["n_candidates"], "bicluster")
+    return [f"Dropped {sum(record['dropped'].values()):,} of {total}: {reasons}."]
+
+
+def _measured(
+    values: Values, biclusters: list[Bicluster], measures: dict[str, Measure]
+) -> list[Bicluster]:
+    measured = []
+    for one in track(biclusters, "Scoring", len(biclusters)):
+        block = dense(submatrix(values, one.rows, one.columns))
+        scores = {name: _number(name, measure(block)) for name, measure in measures.items()}
+        measured.append(one.replace(scores=one.scores | scores))
+    return measured
+
+
+def _number(name: str, score: Any) -> float:
+    try:
+        return float(score)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must return one number for a block; got {score!r}.") from error
+
+
+def _by_measures(
+    values: Values, biclusters: list[Bicluster], measures: dict[str, Measure], rising: set[str]
+) -> list[Bicluster]:
+    """Order by the mean of the ranks under each measure. An undefined score ranks last."""
+    measured = _measured(values, biclusters, measures)
+    ranks = [
+        pd.Series([one.scores[name] for one in measured], dtype=float).rank(
+            ascending=name not in rising, na_option="bottom"
+        )
+        for name in measures
+    ]
+    return [measured[index] for index in np.argsort(np.sum(ranks, axis=0), kind="stable")]
+
+
+def _combined(
+    values: Values, biclusters: list[Bicluster], dropped: Counter[str]
+) -> list[Bicluster]:
+    """Weigh coherence and level against size, and drop what repeats a better bicluster."""
+    cells = dense(values)
+    scores = (cells - np.nanmean(cells)) / (np.nanstd(cells) or 1)
+
+    def evidence(one: Bicluster) -> float:
+        block = scores[np.ix_(one.rows, one.columns)]
+        coherence = (
+            -(one.shape[0] - 1) * (one.shape[1] - 1) / 2 * np.log(1.001 - aligned_asr(block))
+        )
+        level = np.nansum(block) ** 2 / (2 * one.area)
+        return float(np.fmax(coherence, level)) - choice_cost(cells.shape, one.shape)
+
+    scored = [one.replace(scores=one.scores | {"evidence": evidence(one)}) for one in biclusters]
+    is_covered = np.zeros(cells.shape, dtype=bool)
+    kept = []
+    for one in sorted(scored, key=lambda one: -one.scores["evidence"]):
+        place = np.ix_(one.rows, one.columns)
+        if one.scores["evidence"] <= 0:
+            dropped["no better than chance"] += 1
+        elif is_covered[place].mean() >= _MOST_REPEATED:
+            dropped["mostly repeating a better one"] += 1
+        else:
+            kept.append(one)
+            is_covered[place] = True
+    return kept

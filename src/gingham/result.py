@@ -1,0 +1,94 @@
+"""A list of biclusters with the record of the run that found them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+import pandas as pd
+
+from gingham.bicluster import Bicluster
+from gingham.checks import counted
+from gingham.io import stored
+from gingham.io.files import PathLike, read_lines, tsv_text, write_files
+
+RESULT_FILES = ("biclusters.tsv", "members.tsv", stored.FILE_NAME)
+
+
+class Biclustering(Sequence[Bicluster]):
+    """Biclusters, best first once ranked.
+
+    `run` records the version, method, parameters, seed, input, preparation, ranking and
+    notes, as plain data. Slicing keeps it.
+    """
+
+    def __init__(self, biclusters: Iterable[Bicluster] = (), run: dict[str, Any] | None = None):
+        self._biclusters = list(biclusters)
+        self.run = run or {}
+
+    def __len__(self) -> int:
+        return len(self._biclusters)
+
+    @overload
+    def __getitem__(self, index: int) -> Bicluster: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Biclustering": ...
+    def __getitem__(self, index: int | slice) -> "Bicluster | Biclustering":
+        if isinstance(index, slice):
+            return Biclustering(self._biclusters[index], self.run)
+        return self._biclusters[index]
+
+    def __repr__(self) -> str:
+        method = f" by {self.run['method']}" if self.run.get("method") else ""
+        return f"<Biclustering: {counted(len(self), 'bicluster')}{method}>"
+
+    @property
+    def notes(self) -> list[str]:
+        """What the reader, the preparation, the method and the ranking had to say."""
+        return self.run.get("notes", [])
+
+    def to_frame(self) -> pd.DataFrame:
+        """A line per bicluster, numbered from 1: its size, pattern, scores and members."""
+        scores = list(dict.fromkeys(name for one in self for name in one.scores))
+        lines = [
+            [
+                number,
+                *one.shape,
+                one.pattern,
+                *(one.scores.get(name, np.nan) for name in scores),
+                ", ".join(_names(one.row_names, one.rows)),
+                ", ".join(_names(one.column_names, one.columns)),
+            ]
+            for number, one in enumerate(self, start=1)
+        ]
+        columns = ["bicluster", "n_rows", "n_columns", "pattern", *scores, "rows", "columns"]
+        return pd.DataFrame(lines, columns=columns)
+
+    def members(self) -> pd.DataFrame:
+        """A line per member: bicluster, axis, name and, for rows where known, sign."""
+        frame = pd.DataFrame(self._member_lines(), columns=["bicluster", "axis", "name", "sign"])
+        return frame.astype({"sign": "Int64"})
+
+    def _member_lines(self) -> Iterator[tuple[int, str, str, int | None]]:
+        for number, one in enumerate(self, start=1):
+            signs = [None] * len(one.rows) if one.signs is None else one.signs.tolist()
+            for name, sign in zip(_names(one.row_names, one.rows), signs, strict=True):
+                yield number, "row", name, sign
+            for name in _names(one.column_names, one.columns):
+                yield number, "column", name, None
+
+    def save(self, folder: PathLike, *, overwrite: bool = False) -> None:
+        """Write biclusters.json, biclusters.tsv and members.tsv into `folder`."""
+        tables = [self.to_frame(), self.members()]
+        texts = [tsv_text(table) for table in tables] + [stored.to_json(self, self.run)]
+        write_files(folder, dict(zip(RESULT_FILES, texts, strict=True)), overwrite)
+
+
+def load_result(path: PathLike) -> Biclustering:
+    """Open a saved result, given its folder or its biclusters.json."""
+    path = Path(path, stored.FILE_NAME) if Path(path).is_dir() else path
+    return Biclustering(*stored.from_json("\n".join(read_lines(path)), path))
+
+
+def _names(names: list[str] | None, indices: np.ndarray) -> list[str]:
+    return [str(index) for index in indices] if names is None else names
