@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from gingham.bicluster import Bicluster
 from gingham.checks import InputError, check_memory, counted, some_of
 
 Values = Any  # a float64 ndarray in C order, or a float64 csr_array
@@ -107,8 +108,8 @@ class Matrix:
         for start, slab in slabs(self.values):
             filled = np.flatnonzero(slab)
             content = slab.ravel()[filled]
-            places.update((filled + start * self.shape[1]).astype("<i8"))
-            numbers.update(np.where(np.isnan(content), np.inf, content).astype("<f8"))
+            places.update((filled + start * self.shape[1]).astype("<i8").data)
+            numbers.update(np.where(np.isnan(content), np.inf, content).astype("<f8").data)
         return hashlib.sha256(places.digest() + numbers.digest()).hexdigest()
 
     def __repr__(self) -> str:
@@ -138,6 +139,12 @@ def slabs(values: Values) -> Iterator[tuple[int, np.ndarray]]:
 
 def submatrix(values: Values, rows: np.ndarray, columns: np.ndarray) -> Values:
     return values[rows][:, columns] if sparse.issparse(values) else values[np.ix_(rows, columns)]
+
+
+def without_zero_lines(values: Values, block: Bicluster) -> Bicluster:
+    """Zeros agree perfectly with each other, but only say that nothing is there."""
+    is_filled = np.abs(dense(submatrix(values, block.rows, block.columns))) > 0
+    return Bicluster(block.rows[is_filled.any(axis=1)], block.columns[is_filled.any(axis=0)])
 
 
 def name_as_given(name: str) -> str:

@@ -44,7 +44,9 @@ def _log(values: Values) -> tuple[Values, Step]:
     if len(cells) == np.prod(values.shape) and np.fmin.reduce(cells) > 0:
         return _mapped(values, np.log2(cells)), {"description": "Took log2 of the values."}
     knee = float(np.nanquantile(np.abs(cells[cells != 0]), 0.25))
-    description = f"Took asinh(value / {knee:.3g}) / ln 2, a log2 scale that allows zeros and negative values."
+    description = (
+        f"Took asinh(value / {knee:.3g}) / ln 2, a log scale that allows values of 0 or less."
+    )
     logged = _mapped(values, np.arcsinh(cells / knee) / np.log(2))
     return logged, {"description": description, "knee": knee}
 

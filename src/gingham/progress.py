@@ -12,4 +12,4 @@ display: ContextVar[Display | None] = ContextVar("display", default=None)
 
 def track(items: Iterable[Item], description: str, total: int) -> Iterable[Item]:
     show = display.get()
-    return items if show is None else show(items, description, total)
+    return items if show is None or not description else show(items, description, total)

@@ -21,7 +21,8 @@ def generate(
         Option(
             metavar="NAME",
             show_default="shift",
-            help="constant, row-constant, column-constant, shift, scale, shift-scale, trend, up or down. Repeat it for a mixture.",
+            help="constant, row-constant, column-constant, shift, scale, shift-scale, "
+            "trend, up or down. Repeat it for a mixture.",
         ),
     ] = None,
     noise: Annotated[float, Option(help="Added to the planted cells.")] = 0.1,
@@ -64,6 +65,4 @@ def generate(
     write_files(
         output, {"matrix.tsv": table, "truth.json": to_json(truth, {"seed": seed})}, overwrite
     )
-    print(
-        f"Wrote a {rows} × {columns} matrix to {output / 'matrix.tsv'}, and its truth to truth.json beside it."
-    )
+    print(f"Wrote matrix.tsv ({rows} × {columns}) and truth.json into {output}.")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gingham.checks import InputError, counted, some_of
-from gingham.io.cells import MISSING, settled_decimal, to_number
+from gingham.io.cells import MISSING, is_missing, settled_decimal, to_number
 from gingham.io.layout import Layout, find_layout
 from gingham.io.records import Record, find_table
 from gingham.matrix import Matrix
@@ -113,7 +113,7 @@ def _numbers(
         )
         dots_may_group &= any(cell.isdecimal() for cell in spellings)
         for code, cell in enumerate(spellings):
-            if not np.isnan(numbers[code]) and ("," in cell or ("." in cell and dots_may_group)):
+            if not is_missing(cell) and ("," in cell or ("." in cell and dots_may_group)):
                 raise InputError(
                     f"{described(code)} could hold a decimal mark or a thousands separator. "
                     "Name the decimal mark with --decimal (decimal= in Python)"

@@ -36,7 +36,8 @@ def find_table(lines: list[str]) -> tuple[list[Record], list[Record]]:
         raise InputError("it has only one column, or a separator other than tab , ; | or space")
     last_rows = [record.cells() for record in plain[-_LAST_ROWS:] if record.width == width]
     numeric = [i for i in range(1, width) if any(is_number(row[i]) for row in last_rows)]
-    start = _table_start(records, width, numeric or list(range(1, width)))
+    numeric = numeric or list(range(1, width))
+    start = _table_start(records, width, numeric)
 
     first = records[start]
     rows_end_in_delimiter = not any(row[-1].strip() for row in last_rows)

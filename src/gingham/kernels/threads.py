@@ -32,7 +32,10 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 def thread_map(
-    work: Callable[[Task], Outcome], tasks: Sequence[Task], n_jobs: int | None, description: str
+    work: Callable[[Task], Outcome],
+    tasks: Sequence[Task],
+    n_jobs: int | None,
+    description: str = "",
 ) -> list[Outcome]:
     """Run `work` on each task, and return the outcomes in the order of the tasks."""
     n_threads = min(thread_count(n_jobs), len(tasks))

@@ -1,6 +1,5 @@
 """What every estimator shares. A method supplies only its search."""
 
-import numbers
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
 
@@ -8,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, BiclusterMixin
 
 from gingham.bicluster import Bicluster
-from gingham.checks import InputError, check_count, check_memory, counted
+from gingham.checks import check_count, check_memory, counted
 from gingham.io.stored import plain
 from gingham.kernels.threads import serial_blas, thread_count
 from gingham.matrix import Matrix, submatrix
@@ -94,10 +93,9 @@ def describe(estimator: Any) -> dict[str, Any]:
 def _generator(random_state: Any) -> np.random.Generator:
     if isinstance(random_state, np.random.RandomState):
         random_state = random_state.randint(2**31)
-    if not isinstance(random_state, np.random.Generator | None) and not (
-        isinstance(random_state, numbers.Integral) and int(random_state) >= 0
-    ):
-        raise InputError(f"The seed must be a whole number of at least 0; got {random_state!r}.")
+    if isinstance(random_state, np.random.Generator):
+        random_state = random_state.integers(2**63)
+    check_count("random_state", random_state, 0, optional=True)
     # A spawned stream shares no numbers with data that was drawn from the same seed.
     return np.random.default_rng(random_state).spawn(1)[0]
 

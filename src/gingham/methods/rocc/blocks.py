@@ -13,8 +13,8 @@ SMALLEST_SIDE = 3  # scheme 6 fits a thinner block almost perfectly
 
 def error_of(problem: Problem, rows: np.ndarray, columns: np.ndarray) -> float:
     """The block's loss per degree of freedom."""
-    cells = problem.values[COLUMNS], problem.weights[COLUMNS]
-    return _block_error(*cells, rows, columns, *problem.model)
+    values, weights = problem.values[COLUMNS], problem.weights[COLUMNS]
+    return _block_error(values, weights, rows, columns, *problem.model)
 
 
 def with_error(problem: Problem, rows: np.ndarray, columns: np.ndarray) -> Bicluster:

@@ -2,6 +2,7 @@
 
 import numbers
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from gingham.bicluster import Bicluster
 from gingham.checks import InputError, check_choice, check_count, check_number
 from gingham.kernels.threads import thread_map
-from gingham.matrix import dense
+from gingham.matrix import dense, without_zero_lines
 from gingham.methods.base import Biclusterer
 from gingham.methods.rocc.blocks import SMALLEST_SIDE, error_of
 from gingham.methods.rocc.divergences import DIVERGENCES
@@ -38,7 +39,7 @@ class _GridMethod(Biclusterer):
     n_row_clusters: int | None = None
     n_column_clusters: int | None = None
     weights: Any = None
-    n_init: int = 8
+    n_init: int = 6
     max_iter: int = 50
     tol: float = 1e-4
     random_state: Any = None
@@ -72,7 +73,7 @@ class _GridMethod(Biclusterer):
         scheme, divergence = SCHEMES[self.scheme], DIVERGENCES[self.divergence]
         return Problem(dense(data.values), weights, scheme, divergence, balance)
 
-    def _grid_shape(self, n_kept: tuple[int, int], usual: tuple[float, float]) -> tuple[int, int]:
+    def _grid_shape(self, n_kept: tuple[int, int], usual: tuple[int, int]) -> tuple[int, int]:
         shape = []
         for axis, asked in enumerate([self.n_row_clusters, self.n_column_clusters]):
             if asked is not None and asked > n_kept[axis]:
@@ -80,12 +81,7 @@ class _GridMethod(Biclusterer):
                     f"n_{_AXES[axis]}_clusters is {asked}, but the limit is {n_kept[axis]}: "
                     f"{n_kept[ROWS]} × {n_kept[COLUMNS]} of the matrix are to be clustered."
                 )
-            shape.append(
-                asked
-                or max(
-                    1, min(round(usual[axis]), n_kept[axis] // 4 + (n_kept[axis] in range(4, 8)))
-                )
-            )
+            shape.append(asked or min(usual[axis], max(n_kept[axis] // 4, 2), n_kept[axis]))
         return shape[ROWS], shape[COLUMNS]
 
     def _restarts(
@@ -149,7 +145,7 @@ class BregmanCoclustering(_GridMethod):
         self._publish_labels(data, best.labels)
         self._publish_objective(best)
         blocks = self._described(problem, grid_blocks(best.labels))
-        return sorted(blocks, key=lambda one: np.float32(one.scores["error"]))
+        return sorted(blocks, key=lambda one: np.float32(one.scores["error"] / problem.loss_unit))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -174,6 +170,7 @@ class ROCC(_GridMethod):
     n_blocks_kept : blocks that survive pruning under "merge"; None cuts at the largest gap
     n_init, max_iter, tol : random starts; iterations of the last stage, and the relative
         improvement below which it ends
+    random_state, n_jobs : the seed, and the number of threads (None for every core)
 
     Attributes
     ----------
@@ -182,9 +179,9 @@ class ROCC(_GridMethod):
     """
 
     n_biclusters: int | None = None
-    n_rows_kept: int | float = 0.5
+    n_rows_kept: int | float = 0.4
     n_columns_kept: int | float = 0.7
-    pressure_decay: float = 0.6
+    pressure_decay: float = 0.8
     balance: bool = True
     finish: str = "refine"
     n_blocks_kept: int | None = None
@@ -214,17 +211,17 @@ class ROCC(_GridMethod):
         labelings = self._labelings(data, grids)
         self._publish_labels(data, labelings[0])
 
-        values = dense(data.values)
-        blocks = [
-            block
-            for labels in (labelings if self.finish == "refine" else labelings[:1])
-            for block in grid_blocks(labels)
-            if min(block.shape) >= SMALLEST_SIDE and _is_filled(values, block)
-        ]
-        if self.finish == "merge":
-            found = prune_and_merge(problem, blocks, self.n_blocks_kept, self.n_biclusters)
+        trim = partial(without_zero_lines, data.values)
+        if self.finish == "refine":
+            labelings += [labels for grid in grids for labels in grid.unpressed]
         else:
-            found = refine(problem, blocks, self.n_jobs, lambda block: _is_filled(values, block))
+            del labelings[1:]
+        blocks = [trim(block) for labels in labelings for block in grid_blocks(labels)]
+        blocks = [block for block in blocks if min(block.shape) >= SMALLEST_SIDE]
+        if self.finish == "refine":
+            found = refine(problem, list(dict.fromkeys(blocks)), self.n_jobs, trim)
+        else:
+            found = prune_and_merge(problem, blocks, self.n_blocks_kept, self.n_biclusters)
         return self._described(problem, found[: self.n_biclusters])
 
     def _labelings(self, data: Prepared, grids: list[Grid]) -> list[list[np.ndarray]]:
@@ -247,8 +244,10 @@ class ROCC(_GridMethod):
 class SoftROCC(ROCC):
     """ROCC with graded memberships and a background class, fitted by EM.
 
-    Takes ROCC's parameters. The best hard grid is the start, and step 2 works on each
-    line's likeliest cluster.
+    The best hard grid is the start, and step 2 works on each line's likeliest cluster. Takes
+    ROCC's `n_biclusters`, `scheme`, `divergence`, `n_row_clusters`, `n_column_clusters`,
+    `n_rows_kept`, `n_columns_kept`, `pressure_decay`, `weights`, `balance`, `finish`,
+    `n_blocks_kept`, `n_init`, `max_iter`, `tol`, `random_state` and `n_jobs`.
 
     Attributes
     ----------
@@ -279,14 +278,8 @@ class SoftROCC(ROCC):
         return [soft.labels(), *labelings[1:]]
 
 
-def _usual_grid(shape: tuple[int, int], n_biclusters: int | None = None) -> tuple[float, float]:
-    wanted = np.sqrt(2 * (n_biclusters or 0))
-    n_column_clusters = max(np.clip(np.sqrt(shape[COLUMNS]) / 2, 2, 8), min(wanted, 10))
-    return max(
-        np.clip(np.sqrt(shape[ROWS]) * 0.6, 2, 50), 2 * wanted**2 / n_column_clusters
-    ), n_column_clusters
-
-
-def _is_filled(values: np.ndarray, block: Bicluster) -> bool:
-    """Zeros agree perfectly with each other, but only say that nothing is there."""
-    return bool(np.any(np.abs(values[np.ix_(block.rows, block.columns)]) > 0))
+def _usual_grid(shape: tuple[int, int], n_biclusters: int | None = None) -> tuple[int, int]:
+    """A grid that grows with the matrix, and has at least four blocks per bicluster asked for."""
+    n_column_clusters = int(np.clip(np.sqrt(shape[COLUMNS]) / 2, 2, 8).round())
+    n_row_clusters = int(np.clip(0.8 * np.sqrt(shape[ROWS]), 2, 64).round())
+    return max(n_row_clusters, 4 * (n_biclusters or 0) // n_column_clusters), n_column_clusters

@@ -28,6 +28,7 @@ class Grid:
         self.own = [np.full((problem.shape[axis], shape[1 - axis]), neutral) for axis in (0, 1)]
         self.objective = np.inf
         self.history: list[float] = []
+        self.unpressed: list[list[np.ndarray]] = []  # the labels before any line was discarded
         self.refit()
 
     def refit(self) -> None:
@@ -143,6 +144,7 @@ def fit_grid(
         for _ in range(_ITERATIONS_PER_STAGE):
             if not grid.iterate(sizes):
                 break
+        grid.unpressed = grid.unpressed or [list(grid.labels)]
     grid.history.clear()
     for _ in range(max_iter):
         grid.iterate(n_kept)

@@ -1,6 +1,7 @@
 """The default step 2: let each block find its own borders, and keep those that stand out."""
 
 from collections.abc import Callable
+from itertools import islice
 
 import numpy as np
 
@@ -11,8 +12,9 @@ from gingham.methods.rocc.blocks import SMALLEST_SIDE, with_error
 from gingham.methods.rocc.borders import EXACT, LEAST_GAIN, settle
 from gingham.methods.rocc.problem import COLUMNS, ROWS, Problem, row_means
 from gingham.methods.rocc.schemes import NOTHING
+from gingham.progress import track
 
-_MOST_SEEDS = 400
+_N_BATCHES, _SEEDS_PER_BATCH = 25, 24
 
 
 class _Baseline:
@@ -46,7 +48,7 @@ def refine(
     problem: Problem,
     blocks: list[Bicluster],
     n_jobs: int | None,
-    is_allowed: Callable[[Bicluster], bool],
+    trim: Callable[[Bicluster], Bicluster],
 ) -> list[Bicluster]:
     """Return the distinct co-clusters that the blocks grow into, strongest first."""
     baseline = _Baseline(problem)
@@ -64,12 +66,28 @@ def refine(
             seed.rows,
             seed.columns,
         )
-        return with_error(problem, *members) if min(map(len, members)) >= SMALLEST_SIDE else None
+        one = trim(Bicluster(*members))
+        return (
+            with_error(problem, one.rows, one.columns) if min(one.shape) >= SMALLEST_SIDE else None
+        )
 
-    grown = thread_map(grow, seeds[:_MOST_SEEDS], n_jobs, "Refining blocks")
-    return _select(
-        problem, list(dict.fromkeys(one for one in grown if one and is_allowed(one))), baseline
-    )
+    grown: list[Bicluster] = []
+    is_reached = np.zeros(problem.shape, dtype=bool)
+    fresh = (seed for seed in seeds if is_reached[np.ix_(seed.rows, seed.columns)].mean() < 0.5)
+    for _ in track(range(_N_BATCHES), "Refining blocks", _N_BATCHES):
+        batch = list(islice(fresh, _SEEDS_PER_BATCH))
+        for seed, one in zip(batch, thread_map(grow, batch, n_jobs), strict=True):
+            if one and baseline.gain(one) >= LEAST_GAIN:
+                is_reached[np.ix_(one.rows, one.columns)] = True
+                grown.append(one)
+            # In real data many blocks drift to the same few cores, and would be lost.
+            if (
+                one
+                and baseline.gain(seed) >= LEAST_GAIN
+                and np.isin(seed.rows, one.rows).mean() < 0.5
+            ):
+                grown.append(seed)
+    return _select(problem, list(dict.fromkeys(grown)), baseline)
 
 
 def _freedom(problem: Problem, block: Bicluster) -> int:

@@ -1,0 +1,73 @@
+"""What the benchmarks share: the unit of time, the data folder and the table of targets."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+DATA = Path(os.environ.get("GINGHAM_DATA", Path(__file__).parents[2] / "shared" / "data"))
+GASCH = DATA / "real/gasch2000.tsv.gz"
+
+
+@cache
+def yardstick():
+    """Seconds in one Y: the CPU time of a fixed sort, so that figures carry across machines."""
+
+    def once():
+        start = time.process_time()
+        np.argsort(np.random.default_rng(0).standard_normal((4000, 1000)), axis=1, kind="stable")
+        return time.process_time() - start
+
+    return statistics.median(once() for _ in range(7))
+
+
+def seconds(job, repeats=5, clock=time.perf_counter):
+    """The median time of `job`, after one call that warms it up."""
+    job()
+    times = []
+    for _ in range(repeats):
+        start = clock()
+        job()
+        times.append(clock() - start)
+    return statistics.median(times)
+
+
+def command(*arguments, repeats=3):
+    """Wall time in Y and peak memory in GB of a warm `gingham` command."""
+    peaks = []
+
+    def job():
+        words = [sys.executable, "-m", "gingham", *map(str, arguments)]
+        child = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        if status:
+            raise RuntimeError(f"{words} failed")
+        peaks.append(usage.ru_maxrss * 1024 / 1e9)
+
+    return seconds(job, repeats) / yardstick(), max(peaks[1:])
+
+
+def yeast_links():
+    return pd.read_csv(DATA / "real/yeastnet3_gold_links.tsv.gz", sep="\t")
+
+
+def report(what, measured, *, least=None, most=None):
+    target, is_met = "", True
+    if least is not None or most is not None:
+        target = f"at most {most:g}" if least is None else f"at least {least:g}"
+        is_met = measured <= most if least is None else measured >= least
+    print(f"{what:<66}{measured:>9.4g}  {target}{'' if is_met else '  MISSED'}", flush=True)
+
+
+def main(*parts):
+    """Run the parts named on the command line, or all of them."""
+    print(f"1 Y = {yardstick():.3f} s")
+    for part in parts:
+        if len(sys.argv) == 1 or part.__name__ in sys.argv[1:]:
+            part()

@@ -1,0 +1,154 @@
+"""The rules that hold for every method in the table."""
+
+import inspect
+import pickle
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.cluster import SpectralCoclustering
+
+import gingham
+from gingham import InputError, discover
+from gingham.catalog import METHODS, make_estimator
+from gingham.datasets import make_biclusters
+from gingham.metrics import recovery
+
+
+@pytest.fixture(scope="module", params=METHODS)
+def method(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def planted():
+    frame, truth = make_biclusters((90, 40), 2, size=(25, 12), shuffle=False, random_state=3)
+    return frame.astype("float32").astype(float), truth
+
+
+def raw(data, method, **options):
+    return discover(data, method, rank_by="none", normalize="none", **options)
+
+
+@pytest.fixture(scope="module")
+def expected(planted, method):
+    result = raw(planted[0], method)
+    assert len(result) > 0
+    return result
+
+
+def test_it_is_a_documented_scikit_learn_estimator(planted, method, expected):
+    estimator = getattr(gingham, METHODS[method].estimator)(random_state=0)
+    assert all(name in inspect.getdoc(estimator) for name in estimator.get_params())
+    pages = Path(__file__).parents[2].glob("docs/methods/*.md")
+    assert any(f"`{method}`" in page.read_text() for page in pages)
+    model = pickle.loads(pickle.dumps(clone(estimator).fit(planted[0])))
+    assert list(model.result_) == list(expected)
+    assert model.rows_.dtype == model.columns_.dtype == bool
+    assert model.rows_.shape == (len(expected), 90)
+    for i, one in enumerate(model.result_):
+        assert one == gingham.Bicluster(model.rows_[i], model.columns_[i])
+        assert list(model.get_submatrix(i, planted[0]).index) == one.row_names
+
+
+def test_one_seed_gives_one_result_on_any_threads(planted, method, expected):
+    for n_jobs in (1, 2):
+        result = raw(planted[0], method, n_jobs=n_jobs, random_state=0)
+        pd.testing.assert_frame_equal(result.to_frame(), expected.to_frame(), check_exact=True)
+        assert result.run == expected.run
+
+
+def test_the_form_and_the_units_of_the_input_do_not_matter(planted, method, expected):
+    values = planted[0].to_numpy(copy=True)
+    values.flags.writeable = False
+    for form in (
+        values,
+        np.asfortranarray(values, "float32"),
+        sparse.coo_array(values),
+        values * 1000,
+    ):
+        assert list(raw(form, method)) == list(expected)
+
+
+def test_position_gives_no_gain(planted, method, expected):
+    frame, truth = planted
+    shuffled = frame.sample(frac=1, random_state=0).sample(frac=1, axis=1, random_state=1)
+    scores = [recovery(result, truth, "cells") for result in (expected, raw(shuffled, method))]
+    assert scores[0] == pytest.approx(scores[1], abs=0.2)
+
+
+def test_unusable_lines_are_set_aside_and_indices_stay_right(planted, method, expected):
+    frame = planted[0].copy()
+    frame.insert(0, "empty", np.nan)
+    filler = np.nan if make_estimator(method, {}).uses_constant_lines else 0.0
+    frame = pd.concat([pd.DataFrame(filler, ["blank"], frame.columns[1:]), frame])[frame.columns]
+    before = frame.copy()
+    result = raw(frame, method)
+    assert list(result) == [gingham.Bicluster(one.rows + 1, one.columns + 1) for one in expected]
+    assert "'blank'" in str(result.notes)
+    assert "'empty'" in str(result.notes)
+    pd.testing.assert_frame_equal(frame, before)
+
+
+def test_a_missing_value_is_not_a_zero(planted, method):
+    frame = planted[0].mask(np.random.default_rng(0).random((90, 40)) < 0.05)
+    result = raw(frame, method)
+    assert len(result) > 0
+    assert recovery(raw(frame + 100, method), result, "cells") > 0.95
+
+
+AWKWARD = {
+    "constant": lambda rng: np.full((20, 10), 3.0),
+    "zeros": lambda rng: np.zeros((20, 10)),
+    "2 × 2": lambda rng: rng.normal(size=(2, 2)),
+    "3 × 40": lambda rng: rng.normal(size=(3, 40)),
+    "40 × 2": lambda rng: rng.normal(size=(40, 2)),
+    "binary": lambda rng: rng.random((40, 20)) < 0.2,
+    "mostly missing": lambda rng: np.where(
+        rng.random((60, 30)) < 0.9, np.nan, rng.random((60, 30))
+    ),
+    "huge": lambda rng: rng.normal(size=(30, 20)) * 1e90,
+    "tiny": lambda rng: rng.normal(size=(30, 20)) * 1e-90,
+}
+
+
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_awkward_data_gives_a_valid_result(method, kind, tmp_path):
+    values = AWKWARD[kind](np.random.default_rng(0))
+    for one in raw(values, method):
+        assert values[np.ix_(one.rows, one.columns)].size > 0
+    result = discover(values, method)
+    result.save(tmp_path)
+    assert list(gingham.load_result(tmp_path)) == list(result)
+
+
+@pytest.mark.parametrize("shape", [(1, 5), (5, 1)])
+def test_too_small_a_matrix_is_refused(method, shape):
+    with pytest.raises(InputError, match=f"{shape[0]} × {shape[1]}"):
+        make_estimator(method, {}).fit(np.ones(shape))
+
+
+def test_every_parameter_is_checked(planted, method):
+    for name in make_estimator(method, {}).get_params():
+        with pytest.raises(InputError, match=name):
+            make_estimator(method, {name: "nonsense"}).fit(planted[0])
+
+
+def test_a_job_too_large_is_refused_with_its_estimate(planted, method, monkeypatch):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=50_000))
+    with pytest.raises(InputError, match=r"90 × 40 cells needs about .* GB"):
+        discover(planted[0], method)
+
+
+def test_discover_takes_other_peoples_estimators_and_leaves_them_unfitted():
+    frame, truth = make_biclusters((60, 30), 2, size=(30, 15), pattern="up", random_state=0)
+    estimator = SpectralCoclustering(2)
+    result = discover(frame + 5, estimator, rank_by="asr")
+    assert recovery(result, truth, "cells") == 1
+    assert (result.run["method"], result.run["seed"]) == ("SpectralCoclustering", 0)
+    assert not hasattr(estimator, "rows_")

@@ -1,0 +1,86 @@
+import json
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gingham import Bicluster, Biclustering, InputError, load_result
+
+
+@pytest.fixture
+def result():
+    one = Bicluster(
+        [4, 1, 2],
+        [0, 3],
+        row_names=["=A1", "001", 'a\t"b"'],
+        column_names=["NA", "heat 13"],
+        signs=[-1, 1, 1],
+        pattern="shift",
+        scores={"asr": 0.5, "smsr": np.nan},
+    )
+    return Biclustering([one, Bicluster([0, 1], [1, 2])], {"method": "rocc", "seed": 3})
+
+
+def test_names_and_signs_follow_the_sorted_rows(result):
+    assert result[0].rows.tolist() == [1, 2, 4]
+    assert result[0].row_names == ["001", 'a\t"b"', "=A1"]
+    assert result[0].signs.tolist() == [1, 1, -1]
+
+
+def test_masks_are_accepted_and_nonsense_is_not():
+    assert Bicluster([False, True], {2, 0}) == Bicluster([1], [0, 2])
+    for rows in ([-1], [0.5], ["a"]):
+        with pytest.raises(InputError, match="0-based"):
+            Bicluster(rows, [0])
+
+
+def test_round_trip(result, tmp_path):
+    result.save(tmp_path / "out")
+    json.loads((tmp_path / "out/biclusters.json").read_text(), parse_constant=pytest.fail)
+    loaded = load_result(tmp_path / "out")
+    assert (list(loaded), loaded.run) == (list(result), result.run)
+    pd.testing.assert_frame_equal(loaded.to_frame(), result.to_frame())
+    pd.testing.assert_frame_equal(loaded.members(), result.members())
+
+
+def test_tables_hold_no_formula(result, tmp_path):
+    result.save(tmp_path)
+    members = pd.read_csv(tmp_path / "members.tsv", sep="\t", dtype=str, keep_default_na=False)
+    assert list(members["name"][:5]) == ["001", 'a\t"b"', "'=A1", "NA", "heat 13"]
+    assert list(members["sign"][:5]) == ["1", "1", "-1", "", ""]
+
+
+def test_empty_result(tmp_path):
+    Biclustering().save(tmp_path)
+    assert len(load_result(tmp_path)) == 0
+    assert (tmp_path / "members.tsv").read_text() == "bicluster\taxis\tname\tsign\n"
+
+
+def test_an_earlier_result_survives_a_refusal_and_a_failed_write(result, tmp_path, monkeypatch):
+    result.save(tmp_path)
+    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(InputError, match="overwrite"):
+        result[:1].save(tmp_path)
+
+    calls = iter([True, True, False])
+
+    def fsync(_):
+        if not next(calls):
+            raise OSError("No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(OSError, match="No space"):
+        result[:1].save(tmp_path, overwrite=True)
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_format_1_still_opens(write):
+    stored = (
+        '{"format": 1, "run": {"method": "rocc"}, "biclusters": [{"rows": [0, 2], "columns": [1], '
+        '"row_names": ["a", "c"], "column_names": ["y"], "signs": [1, -1], "pattern": "shift", '
+        '"scores": {"asr": null, "msr": 0.5}}]}'
+    )
+    (one,) = load_result(write(stored))
+    assert (one.row_names, one.signs.tolist(), one.scores["msr"]) == (["a", "c"], [1, -1], 0.5)
+    assert np.isnan(one.scores["asr"])

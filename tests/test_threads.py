@@ -1,0 +1,34 @@
+import threading
+import time
+
+import pytest
+
+from gingham import progress
+from gingham.kernels import threads
+
+
+def test_an_interrupt_stops_the_workers(monkeypatch):
+    monkeypatch.setattr(threads, "thread_count", lambda n_jobs: 2)
+    started, ended = threading.Event(), threading.Event()
+    steps = []
+
+    def endless(_):
+        started.set()
+        try:
+            for step in range(5000):
+                threads.checkpoint()
+                steps.append(step)
+                time.sleep(0.002)
+        finally:
+            ended.set()
+
+    def interrupting_display(items, description, total):
+        started.wait()
+        raise KeyboardInterrupt
+
+    token = progress.display.set(interrupting_display)
+    with pytest.raises(KeyboardInterrupt):
+        threads.thread_map(endless, range(8), 2, "Working")
+    progress.display.reset(token)
+    assert ended.wait(60)
+    assert 4999 not in steps
