@@ -13,6 +13,11 @@ import pandas as pd
 
 DATA = Path(os.environ.get("GINGHAM_DATA", Path(__file__).parents[2] / "shared" / "data"))
 GASCH = DATA / "real/gasch2000.tsv.gz"
+_LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 @cache
@@ -43,12 +48,9 @@ def command(*arguments, repeats=3):
     peaks = []
 
     def job():
-        words = [sys.executable, "-m", "gingham", *map(str, arguments)]
-        child = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            raise RuntimeError(f"{words} failed")
-        peaks.append(usage.ru_maxrss * 1024 / 1e9)
+        # A child inherits its parent's peak, so a small process in between does the measuring.
+        words = [sys.executable, "-Sc", _LAUNCHER, sys.executable, "-m", "gingham", *arguments]
+        peaks.append(int(subprocess.check_output(words)) * 1024 / 1e9)
 
     return seconds(job, repeats) / yardstick(), max(peaks[1:])
 

@@ -81,7 +81,7 @@ def iteration():
         values = rng.normal(size=(m, n))
         gapped = np.where(rng.random((m, n)) < missing, np.nan, values)
         problem = Problem(gapped, None, SCHEMES[6], DIVERGENCES["squared"])
-        grid = Grid(problem, [rng.permutation(m) % k, rng.permutation(n) % c], (k, c))
+        grid = Grid(problem, [rng.permutation(m) % k, rng.permutation(n) % c], (k, c), rng)
         pairs = [(rng.random((width, m)), values) for width in (k, c)]
         pairs += [(values, rng.random((n, width))) for width in (k, c)]
         with serial_blas():

@@ -66,6 +66,11 @@ def test_inspect_shows_names_as_plain_text(write):
     assert "\x1b" not in shown
 
 
+def test_an_ascii_terminal_is_no_obstacle(write):
+    ran = CliRunner(charset="ascii").invoke(app, ["inspect", str(write("id,µ,b\nA,1,2\nB,4,3"))])
+    assert (ran.exit_code, "'?', 'b'" in ran.stdout) == (0, True)
+
+
 def test_methods():
     assert all(name in call("methods").stdout for name in METHODS)
     assert "pressure_decay" in call("methods", "rocc").stdout

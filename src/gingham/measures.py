@@ -9,7 +9,7 @@ from functools import wraps
 from typing import Any
 
 import numpy as np
-from scipy.linalg import eigh
+from scipy.linalg.lapack import dsyevx
 
 from gingham.checks import InputError
 from gingham.kernels.jit import jit
@@ -35,8 +35,11 @@ def _measure(formula: Callable[[np.ndarray], float]) -> Measure:
 
 
 def _mean(values: np.ndarray, axis: int | None = None) -> Any:
-    mean = values.mean(axis=axis, keepdims=axis is not None)
-    return np.nanmean(values, axis, keepdims=axis is not None) if np.isnan(mean).any() else mean
+    """As np.nanmean, which is several times slower where nothing is missing."""
+    total = np.add.reduce(values, axis, keepdims=axis is not None)
+    if np.isnan(total).any():
+        return np.nanmean(values, axis, keepdims=axis is not None)
+    return total / (values.size // total.size)
 
 
 @_measure
@@ -48,7 +51,7 @@ def msr(block: np.ndarray) -> float:
 @_measure
 def smsr(block: np.ndarray) -> float:
     """Scaling mean squared residue. 0 when the rows are scaled copies of each other."""
-    block = block / (np.nanmax(np.abs(block)) or 1)
+    block = block / (np.fmax.reduce(np.abs(block), None) or 1)
     row_means, column_means = _mean(block, 1), _mean(block, 0)
     if min(np.abs(row_means).min(), np.abs(column_means).min()) <= _ROUNDING:
         return np.nan
@@ -62,7 +65,7 @@ def _standardized(rows: np.ndarray, rounding: float) -> np.ndarray:
 
 
 def _virtual_error(block: np.ndarray) -> float:
-    rounding = _ROUNDING * np.nanmax(np.abs(block))
+    rounding = _ROUNDING * np.fmax.reduce(np.abs(block), None)
     return _mean(np.abs(_standardized(block, rounding) - _standardized(_mean(block, 0), rounding)))
 
 
@@ -119,8 +122,8 @@ def leading_loadings(rows: np.ndarray) -> np.ndarray:
     """Each row's share in the leading singular vector, through the smaller Gram matrix."""
     is_wide = rows.shape[0] <= rows.shape[1]
     gram = rows @ rows.T if is_wide else rows.T @ rows
-    last = len(gram) - 1
-    vector = eigh(gram, subset_by_index=[last, last], check_finite=False, driver="evx")[1]
+    # LAPACK is called directly: on a small block, scipy's eigh spends most of its time checking.
+    vector = dsyevx(gram, range="I", il=len(gram), iu=len(gram))[1]
     return vector[:, 0] if is_wide else rows @ vector[:, 0]
 
 
@@ -149,7 +152,14 @@ def _rank(
 def _rank_rows(rows: np.ndarray, order: np.ndarray, average: bool) -> np.ndarray:
     ranks = np.empty(rows.shape)
     for row in range(len(rows)):
-        _rank(rows[row], order[row], rows[row], average, ranks[row])
+        is_plain = True  # no tie and no gap
+        for place in range(rows.shape[1]):
+            ranks[row, order[row, place]] = place + 1
+            is_plain &= (
+                place == 0 or rows[row, order[row, place]] > rows[row, order[row, place - 1]]
+            )
+        if not is_plain:
+            _rank(rows[row], order[row], rows[row], average, ranks[row])
     return ranks
 
 

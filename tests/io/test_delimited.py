@@ -108,6 +108,7 @@ def test_missing_spellings(write, missing):
         ("Geneid Chr Start End Length a b / A 1 5 9 4 0 1 / B X 1 3 2 2 3", (2, 2), "'Length'"),
         ("id start end / A 0 1 / B 2 3 / __no_feature 9 9", (2, 2), "__no_feature"),
         ("YORF NAME GWEIGHT a b / EWEIGHT   1 1 / A x 1 0 1 / B y 1 2 3", (2, 2), "EWEIGHT"),
+        ("id a b Total / A 0 1 1 / B 2 3 5 / TOTAL 2 4 6", (2, 2), "TOTAL"),
     ],
 )
 def test_what_is_altered_or_set_aside_is_noted(write, text, shape, noted):

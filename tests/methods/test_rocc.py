@@ -56,7 +56,7 @@ def test_the_fit_is_the_regression_on_indicators(scheme, divergence, weighted):
     weights = weights if weighted else np.ones(values.shape)
     labels = [np.arange(16) % 4 - 1, np.arange(11) % 3 - 1]
     problem = Problem(values, weights, SCHEMES[scheme], DIVERGENCES[divergence])
-    grid = Grid(problem, list(labels), (3, 2))
+    grid = Grid(problem, list(labels), (3, 2), np.random.default_rng(0))
     for _ in range(60 if weighted else 0):
         grid.refit()
     expected = oracle_loss(values, weights, *labels, scheme, divergence)
@@ -68,7 +68,9 @@ def test_the_fit_is_the_regression_on_indicators(scheme, divergence, weighted):
 def test_each_row_gets_its_cheapest_cluster(scheme, divergence):
     values, weights = weighted_case((30, 12))
     problem = Problem(values, weights, SCHEMES[scheme], DIVERGENCES[divergence])
-    grid = Grid(problem, [np.arange(30) % 4, np.arange(12) % 4 - 1], (4, 3))
+    grid = Grid(
+        problem, [np.arange(30) % 4, np.arange(12) % 4 - 1], (4, 3), np.random.default_rng(0)
+    )
     costs = [grid.fit(0, np.full(30, cluster)).cost for cluster in range(4)]
     np.testing.assert_allclose(grid.fit(0).cost, np.min(costs, axis=0), atol=1e-12)
 

@@ -1,5 +1,6 @@
 """Results go to standard output; progress, notes and errors to standard error."""
 
+import io
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import wraps
@@ -21,6 +22,8 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(*args: Any, **kwargs: Any) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # not every terminal can show every name
         token = progress.display.set(_progress_bar if sys.stderr.isatty() else None)
         try:
             command(*args, **kwargs)

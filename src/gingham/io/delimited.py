@@ -9,7 +9,7 @@ import pandas as pd
 
 from gingham.checks import InputError, counted, some_of
 from gingham.io.cells import MISSING, is_missing, settled_decimal, to_number
-from gingham.io.layout import Layout, find_layout
+from gingham.io.layout import SUMMARY, Layout, find_layout
 from gingham.io.records import Record, find_table
 from gingham.matrix import Matrix
 
@@ -28,8 +28,7 @@ def parse_delimited(
     lines: list[str], *, header: bool | None, row_names: bool | None, decimal: str | None
 ) -> Matrix:
     titles, records = find_table(lines)
-    totals = [match[1] for record in records if (match := _NOT_A_GENE.match(record.text))]
-    records = [record for record in records if not _NOT_A_GENE.match(record.text)]
+    records, totals = _without_totals(records)
     if not records:
         raise InputError("it has no data")
     width = records[-1].width
@@ -53,6 +52,16 @@ def parse_delimited(
         values, names = values[:, ~is_padding], names[~is_padding]
     notes = _notes(titles, totals, layout, ids)
     return Matrix(values, ids, names if layout.header else None, notes=notes)
+
+
+def _without_totals(records: list[Record]) -> tuple[list[Record], list[str]]:
+    """Split off the rows that are not genes, and return their names."""
+    totals = [match[1] for record in records if (match := _NOT_A_GENE.match(record.text))]
+    genes = [record for record in records if not _NOT_A_GENE.match(record.text)]
+    while genes and SUMMARY.fullmatch(name := genes[-1].cells()[0].strip()):
+        totals.append(name)
+        genes.pop()
+    return genes, totals
 
 
 def _read_body(

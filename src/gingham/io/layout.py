@@ -21,6 +21,7 @@ _ANNOTATION = re.compile(
     r"entrez.*|gene[ ._]?id|description",
     re.IGNORECASE,
 )
+SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 _COORDINATE = re.compile(r"start|end|stop", re.IGNORECASE)
 
 
@@ -69,7 +70,8 @@ def find_layout(rows: list[Row], header: bool | None, row_names: bool | None) ->
         # Among the samples, a column with any number in it is a sample with bad cells.
         is_text = _mostly_words(cells) and not (values and _numbers(cells))
         is_coordinate = has_coordinates and _COORDINATE.fullmatch(name)
-        if is_text or is_coordinate or _ANNOTATION.fullmatch(name):
+        is_summary = position == width - 1 and SUMMARY.fullmatch(name)
+        if is_text or is_coordinate or is_summary or _ANNOTATION.fullmatch(name):
             annotations.append(position)
         else:
             values.append(position)

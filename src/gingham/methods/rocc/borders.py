@@ -169,10 +169,10 @@ def _choose_lines(
     n_fitting = n_borderline = 0
     for line in range(n_lines):
         n_fitting += evidence[line] > price
-        n_borderline += abs(per_cell[line]) < typical / 3
+        n_borderline += abs(per_cell[line]) < typical / 2
     if typical < np.log(LEAST_GAIN) / 2:
         n_chosen = int(0.7 * n_members)  # still mostly noise: close in on what fits best
-    elif n_borderline < n_fitting / 4:
+    elif n_borderline < n_fitting / 8:
         n_chosen = n_fitting
     else:  # where membership fades out gradually, as in real data, growth would never stop
         n_chosen = min(n_fitting, n_members)

@@ -181,7 +181,7 @@ class ROCC(_GridMethod):
     n_biclusters: int | None = None
     n_rows_kept: int | float = 0.4
     n_columns_kept: int | float = 0.7
-    pressure_decay: float = 0.8
+    pressure_decay: float = 0.75
     balance: bool = True
     finish: str = "refine"
     n_blocks_kept: int | None = None
@@ -212,9 +212,7 @@ class ROCC(_GridMethod):
         self._publish_labels(data, labelings[0])
 
         trim = partial(without_zero_lines, data.values)
-        if self.finish == "refine":
-            labelings += [labels for grid in grids for labels in grid.unpressed]
-        else:
+        if self.finish == "merge":
             del labelings[1:]
         blocks = [trim(block) for labels in labelings for block in grid_blocks(labels)]
         blocks = [block for block in blocks if min(block.shape) >= SMALLEST_SIDE]

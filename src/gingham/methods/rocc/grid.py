@@ -20,7 +20,13 @@ class Grid:
     rise, whatever the weights.
     """
 
-    def __init__(self, problem: Problem, labels: list[np.ndarray], shape: tuple[int, int]) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        labels: list[np.ndarray],
+        shape: tuple[int, int],
+        rng: np.random.Generator,
+    ) -> None:
         neutral = problem.divergence.neutral
         self.problem = problem
         self.labels = labels
@@ -28,7 +34,8 @@ class Grid:
         self.own = [np.full((problem.shape[axis], shape[1 - axis]), neutral) for axis in (0, 1)]
         self.objective = np.inf
         self.history: list[float] = []
-        self.unpressed: list[list[np.ndarray]] = []  # the labels before any line was discarded
+        # Noise-free data is full of ties, which position must not decide.
+        self.tie_breaks = [1e-12 * rng.random(n) for n in problem.shape]
         self.refit()
 
     def refit(self) -> None:
@@ -45,7 +52,7 @@ class Grid:
             fit = self.fit(axis)
             labels = fit.labels
             # Per observed cell, or lines with many gaps would look cheap.
-            cost = ratio(fit.cost, fit.n_observed, np.inf)
+            cost = ratio(fit.cost, fit.n_observed, np.inf) + self.tie_breaks[axis]
             order = np.argpartition(cost, n_kept[axis] - 1)
             if self._refill(axis, labels, order[: n_kept[axis]], cost):
                 fit = self.fit(axis, labels)
@@ -139,12 +146,11 @@ def fit_grid(
 ) -> Grid:
     """One run from balanced random labels."""
     labels = [rng.permutation(n) % k for n, k in zip(problem.shape, shape, strict=True)]
-    grid = Grid(problem, labels, shape)
+    grid = Grid(problem, labels, shape, rng)
     for sizes in stage_sizes(problem.shape, n_kept, decay):
         for _ in range(_ITERATIONS_PER_STAGE):
             if not grid.iterate(sizes):
                 break
-        grid.unpressed = grid.unpressed or [list(grid.labels)]
     grid.history.clear()
     for _ in range(max_iter):
         grid.iterate(n_kept)
