@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from gingham.io.gene_sets import read_gmt as read_gmt
     from gingham.io.matrices import read_matrix as read_matrix
     from gingham.matrix import Matrix as Matrix
+    from gingham.methods.auto import AutoBiclustering as AutoBiclustering
     from gingham.methods.rocc import ROCC as ROCC
     from gingham.methods.rocc import BregmanCoclustering as BregmanCoclustering
     from gingham.methods.rocc import SoftROCC as SoftROCC

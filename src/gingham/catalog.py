@@ -16,6 +16,7 @@ class Method(NamedTuple):
 
 
 METHODS = {
+    "auto": Method("AutoBiclustering", "methods.auto", "Any common pattern, with nothing to tune"),
     "rocc": Method(
         "ROCC", "methods.rocc", "Overlapping flat or shifting patterns among irrelevant data"
     ),
@@ -26,7 +27,7 @@ METHODS = {
         "BregmanCoclustering", "methods.rocc", "A checkerboard that covers every row and column"
     ),
 }
-DEFAULT_METHOD = "rocc"
+DEFAULT_METHOD = "auto"
 
 
 def make_estimator(name: str, parameters: dict[str, Any]) -> Any:

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from gingham.kernels.jit import jit
 
 
@@ -10,5 +12,14 @@ def log_choose(n: int, k: int) -> float:
     return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
 
 
+def excess_evidence(count: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """−ln of the chance of so many rare events, by Chernoff's bound. 0 for fewer than expected."""
+    expected = np.clip(expected, 1e-300, np.maximum(count, 1e-300))
+    return count * np.log(np.maximum(count, 1e-300) / expected) - count + expected
+
+
+@jit
 def choice_cost(matrix_shape: tuple[int, int], shape: tuple[int, int]) -> float:
-    return log_choose(matrix_shape[0], shape[0]) + log_choose(matrix_shape[1], shape[1])
+    """Choosing a shape, and then the rows and columns."""
+    choices = log_choose(matrix_shape[0], shape[0]) + log_choose(matrix_shape[1], shape[1])
+    return choices + math.log(matrix_shape[0] * matrix_shape[1])

@@ -1,0 +1,125 @@
+"""The background: independent cells, around each row's and column's own level and spread."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from gingham.kernels.jit import jit
+
+_CLIP = 2.5  # deviations beyond which a cell no longer pulls on a level or a spread
+_CLIPPED_VARIANCE = 0.9776  # of a standard normal
+_N_BINS, _REACH = 801, 8.0  # of the density, over asinh(score)
+_TAIL_SHARE = 0.01
+# No background is exact. Without a toll on each cell, its small errors would add up to
+# evidence over a large enough block.
+TOLL = 0.1
+
+
+class Cells(NamedTuple):
+    """The lines of one axis, in the columns of each array. A missing cell is 0 in all three."""
+
+    scores: np.ndarray  # deviations from the background, in its standard deviations
+    present: np.ndarray
+    surprise: np.ndarray  # −ln of the background's density at the score, less the toll
+
+    def transposed(self) -> "Cells":
+        return Cells(*(np.ascontiguousarray(one.T) for one in self))
+
+    def at(self, others: np.ndarray, lines: np.ndarray) -> "Cells":
+        return Cells(*(one[np.ix_(others, lines)] for one in self))
+
+
+def fit_background(values: np.ndarray, covered: np.ndarray | None = None) -> Cells:
+    """Score every cell of `values`, as `without_ties` gives them. The result is rows by columns.
+
+    `covered` cells, which known biclusters explain, are scored but do not shape the background.
+    """
+    present = ~np.isnan(values)
+    usable = present if covered is None or not (present & ~covered).any() else present & ~covered
+    scores = _standardized(np.where(present, values, 0), usable).astype(np.float32)
+    scores *= present
+    surprise = (_surprise(scores, usable) - np.float32(TOLL)) * present
+    return Cells(scores, present.astype(np.float32), surprise)
+
+
+def _standardized(values: np.ndarray, usable: np.ndarray) -> np.ndarray:
+    levels = [np.zeros(n) for n in values.shape]
+    scales = [np.ones(n) for n in values.shape]
+    # Rough at first, with wide clipping; then again from the better residuals.
+    for clip in (np.inf, _CLIP, _CLIP, _CLIP):
+        for axis in (0, 1):
+            count, precision, total, _, _ = _moments(values, usable, *levels, *scales, clip, axis)
+            is_seen = count > 0
+            precision = np.where(is_seen, precision, 1e-12)
+            estimate = levels[axis] + total / precision
+            levels[axis] = _shrunk(estimate, 1 / precision) if clip < np.inf else estimate * (axis == 0)
+        for axis in (0, 1):
+            count, _, _, squares, fourths = _moments(values, usable, *levels, *scales, clip, axis)
+            variance = np.maximum(squares / np.maximum(count, 1), 1e-6) / _CLIPPED_VARIANCE
+            kurtosis = np.median((fourths * count)[count > 0] / (squares[count > 0] ** 2 + 1e-300))
+            noise = max(kurtosis - 1, 2) / 4 / np.maximum(count - 1, 1e-6)
+            estimate = np.log(scales[axis]) + np.log(variance) / 2 * (count > 1)
+            scales[axis] = np.exp(_shrunk(estimate, 1.2 * noise))
+    return (values - levels[0][:, None] - levels[1]) / np.outer(*scales)
+
+
+@jit
+def _moments(
+    values: np.ndarray,
+    usable: np.ndarray,
+    row_levels: np.ndarray,
+    column_levels: np.ndarray,
+    row_scales: np.ndarray,
+    column_scales: np.ndarray,
+    clip: float,
+    axis: int,
+) -> np.ndarray:
+    """Per line: cells, precision, and the pull, squares and fourth powers of clipped scores."""
+    sums = np.zeros((5, values.shape[axis]))
+    column_factors = 1 / column_scales
+    for i in range(values.shape[0]):
+        count = precision = pull = squares = fourths = 0.0
+        row_factor = 1 / row_scales[i]
+        for j in range(values.shape[1]):
+            factor = usable[i, j] * row_factor * column_factors[j]
+            score = (values[i, j] - row_levels[i] - column_levels[j]) * factor
+            score = clip if score > clip else -clip if score < -clip else score
+            if axis == 0:
+                count += usable[i, j]
+                precision += factor * factor
+                pull += factor * score
+                squares += score**2
+                fourths += score**4
+            else:
+                sums[0, j] += usable[i, j]
+                sums[1, j] += factor * factor
+                sums[2, j] += factor * score
+                sums[3, j] += score**2
+                sums[4, j] += score**4
+        if axis == 0:
+            sums[0, i], sums[1, i], sums[2, i], sums[3, i], sums[4, i] = count, precision, pull, squares, fourths
+    return sums
+
+
+def _shrunk(estimates: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """Empirical Bayes. Effects that are not clearly there become 0, which keeps patterns exact."""
+    centre = np.median(estimates)
+    deviations = estimates - centre
+    excess = np.mean(np.minimum(deviations**2 / noise, 1e4)) - 1
+    is_real = excess > 4 * np.sqrt(2 / len(estimates))
+    variance = is_real * excess / np.mean(1 / noise)
+    limit = (1 if is_real else 4) * np.sqrt(noise)  # a lone extreme line keeps most of its effect
+    return estimates - np.clip(deviations * noise / (noise + variance), -limit, limit)
+
+
+def _surprise(scores: np.ndarray, usable: np.ndarray) -> np.ndarray:
+    """From a smoothed histogram: under a normal density any large value would be a discovery."""
+    step = 2 * _REACH / (_N_BINS - 1)
+    bins = np.clip(np.arcsinh(scores) / step + _N_BINS / 2, 0, _N_BINS - 1).astype(np.intp)
+    counts = np.bincount(bins[usable], minlength=_N_BINS)
+    bandwidth = max(0.04, 0.6 * counts.sum() ** -0.2)
+    density = gaussian_filter1d(counts / counts.sum() / step, bandwidth / step)
+    stretch = np.cosh(np.linspace(-_REACH, _REACH, _N_BINS))
+    cauchy = 1 / (np.pi * stretch**2)
+    return -np.log((1 - _TAIL_SHARE) * density / stretch + _TAIL_SHARE * cauchy).astype(np.float32)[bins]

@@ -1,0 +1,219 @@
+"""Blocks in which cell (i, j) is aᵢ + bᵢ·pⱼ plus noise: the affine model and, with no b, the level model.
+
+Offsets a and slopes b are drawn from normal distributions that the block itself sets, so a
+pattern that does not use a freedom, such as a pure shift, does not pay for it. A row may
+follow the block with either sign. Each line has its own noise level, near the block's.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gingham.evidence.background import Cells
+from gingham.kernels.jit import jit
+
+_LEAST_VARIANCE = 0.02**2
+_NOISE_FREEDOM = 12.0  # how closely a line's noise level keeps to the block's
+_MOST_VARIANCE = 4.0
+
+
+class Prior(NamedTuple):
+    noise: float  # variances, like the spreads
+    offset: float
+    offset_spread: float
+    slope: float
+    slope_spread: float
+    reversed_share: float
+
+
+class RowFit(NamedTuple):
+    evidence: np.ndarray
+    offsets: np.ndarray
+    slopes: np.ndarray
+    signs: np.ndarray
+    prior: Prior
+
+
+@jit
+def line_sums(cells: Cells, others: np.ndarray, basis: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    """With y = score − shift, over each line's cells: Σ1, Σbasis, Σbasis², Σy, Σy·basis, Σy², Σsurprise."""
+    n_lines = cells.scores.shape[1]
+    sums = np.zeros((7, n_lines))
+    for place, other in enumerate(others):
+        scores, present, surprise = cells.scores[other], cells.present[other], cells.surprise[other]
+        x, shift = basis[place], shifts[place]
+        for line in range(n_lines):
+            sums[0, line] += present[line]
+            sums[1, line] += present[line] * x
+            sums[2, line] += present[line] * (x * x)
+        for line in range(n_lines):
+            y = (scores[line] - shift) * present[line]
+            sums[3, line] += y
+            sums[4, line] += y * x
+            sums[5, line] += y * y
+        for line in range(n_lines):
+            sums[6, line] += surprise[line] * present[line]
+    return sums
+
+
+@jit
+def leading_profile(by_row: Cells, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The direction in which the block's centred rows vary most, by power iteration."""
+    block = np.empty((len(columns), len(rows)))
+    for i, row in enumerate(rows):
+        total = count = 1e-9
+        for column in columns:
+            total += by_row.scores[column, row] * by_row.present[column, row]
+            count += by_row.present[column, row]
+        for j, column in enumerate(columns):
+            block[j, i] = (by_row.scores[column, row] - total / count) * by_row.present[column, row]
+    loadings, profile = np.empty(len(rows)), np.empty(len(columns))
+    for i in range(len(rows)):
+        loadings[i] = 1.5 + math.sin(i * i)  # any start that is not orthogonal to the answer
+    for _ in range(8):
+        for j in range(len(columns)):
+            total = 0.0
+            for i in range(len(rows)):
+                total += block[j, i] * loadings[i]
+            profile[j] = total
+        standardize(profile)
+        loadings[:] = 0
+        for j in range(len(columns)):
+            for i in range(len(rows)):
+                loadings[i] += block[j, i] * profile[j]
+    return profile
+
+
+@jit
+def standardize(profile: np.ndarray) -> None:
+    mean, squares = profile.sum() / len(profile), 1e-200
+    for value in profile:
+        squares += (value - mean) ** 2
+    for j in range(len(profile)):
+        profile[j] = (profile[j] - mean) / math.sqrt(squares / len(profile))
+
+
+@jit
+def _fit_prior(sums: np.ndarray, members: np.ndarray, has_slope: bool) -> Prior:
+    """Moments of the members' least-squares fits, under the best way to assign their signs."""
+    fits = np.zeros((2, len(members)))
+    n_rows, n_cells, log_noise, freedom = 0, 0.0, 0.0, 1e-9
+    for row in members:
+        n, sx, sxx, sy, sxy, syy = sums[0, row], sums[1, row], sums[2, row], sums[3, row], sums[4, row], sums[5, row]
+        spare = n - 1 - has_slope
+        if spare < 1:
+            continue
+        slope = (sxy - sx * sy / n) / (sxx - sx * sx / n + 1e-9) if has_slope else 0.0
+        offset = (sy - slope * sx) / n
+        residual = max(syy - offset * sy - slope * sxy, 0) / spare
+        # A geometric mean, corrected for its bias, resists a few rows that do not belong.
+        log_noise += spare * (math.log(residual + _LEAST_VARIANCE) + 1 / spare + 0.27 / spare**2)
+        freedom += spare
+        fits[0, n_rows], fits[1, n_rows] = offset, slope
+        n_rows += 1
+        n_cells += n
+    if n_rows < 2:
+        return Prior(1.0, 0.0, 1.0, 0.0, 1.0 * has_slope, 0.5)
+    noise = math.exp(log_noise / freedom) * (n_rows / (n_rows - 1) if has_slope else 1.0)
+    noise = min(noise, _MOST_VARIANCE)
+    sampling = noise * n_rows / n_cells
+
+    best, least_cost = Prior(noise, 0.0, 0.0, 0.0, 0.0, 0.0), np.inf
+    for rule in range(-1, 1 + has_slope):  # all alike; by the offset's sign; by the slope's
+        offset = slope = offset_squares = slope_squares = n_reversed = 0.0
+        for i in range(n_rows):
+            sign = -1.0 if rule >= 0 and fits[rule, i] < 0 else 1.0
+            n_reversed += sign < 0
+            offset += sign * fits[0, i] / n_rows
+            slope += sign * fits[1, i] / n_rows
+            offset_squares += fits[0, i] ** 2 / n_rows
+            slope_squares += fits[1, i] ** 2 / n_rows
+        share = (n_reversed + 0.5) / (n_rows + 1)
+        offset_spread = max(offset_squares - offset**2 - sampling, sampling / 4)
+        slope_spread = max(slope_squares - slope**2 - sampling, sampling / 4) * has_slope
+        cost = math.log((offset_spread + sampling) * (slope_spread + sampling)) / 2
+        cost -= share * math.log(share) + (1 - share) * math.log(1 - share)
+        if cost < least_cost:
+            best, least_cost = Prior(noise, offset, offset_spread, slope, slope_spread, share), cost
+    return best
+
+
+@jit
+def _noise_terms(most_cells: int, noise: float) -> np.ndarray:
+    """The constant of a multivariate t density, for each number of cells."""
+    terms = np.empty(most_cells + 1)
+    for n in range(most_cells + 1):
+        terms[n] = math.lgamma((_NOISE_FREEDOM + n) / 2) - math.lgamma(_NOISE_FREEDOM / 2)
+        terms[n] -= n / 2 * math.log(math.pi * _NOISE_FREEDOM * noise)
+    return terms
+
+
+@jit
+def fit_rows(
+    by_row: Cells, members: np.ndarray, columns: np.ndarray, profile: np.ndarray, has_slope: bool
+) -> RowFit:
+    """Every row's log likelihood ratio for the block, with its offset and slope integrated out."""
+    sums = line_sums(by_row, columns, profile, np.zeros(len(columns)))
+    prior = _fit_prior(sums, members, has_slope)
+    n_rows, constants = sums.shape[1], _noise_terms(len(columns), prior.noise)
+    fit = np.empty((4, n_rows))
+    u, v = prior.offset_spread / prior.noise, prior.slope_spread / prior.noise
+    log_shares = math.log(1 - prior.reversed_share), math.log(prior.reversed_share)
+    for row in range(n_rows):
+        n, sx, sxx, sy, sxy, syy = sums[0, row], sums[1, row], sums[2, row], sums[3, row], sums[4, row], sums[5, row]
+        determinant = (1 + u * n) * (1 + v * sxx) - u * v * sx * sx
+        common = sums[6, row] + constants[int(n)] - math.log(determinant) / 2
+        fit[0, row] = -np.inf
+        for side in range(2):
+            sign = 1.0 - 2 * side
+            a, b = sign * prior.offset, sign * prior.slope
+            left, tilt = sy - a * n - b * sx, sxy - a * sx - b * sxx
+            da = u * ((1 + v * sxx) * left - v * sx * tilt) / determinant
+            db = v * ((1 + u * n) * tilt - u * sx * left) / determinant
+            misfit = syy - a * (sy + left) - b * (sxy + tilt) - da * left - db * tilt
+            loss = (_NOISE_FREEDOM + n) / 2 * math.log(1 + max(misfit, 0) / (_NOISE_FREEDOM * prior.noise))
+            if common + log_shares[side] - loss > fit[0, row]:
+                fit[0, row] = common + log_shares[side] - loss
+                fit[1, row], fit[2, row], fit[3, row] = a + da, b + db, sign
+    return RowFit(fit[0], fit[1], fit[2], fit[3], prior)
+
+
+@jit
+def fit_columns(
+    by_column: Cells, rows: np.ndarray, members: np.ndarray, fit: RowFit
+) -> tuple[np.ndarray, np.ndarray]:
+    """Every column's log likelihood ratio, given the rows' fit, and its place in the profile."""
+    offsets, slopes = np.empty(len(rows)), np.empty(len(rows))
+    for place, row in enumerate(rows):
+        offsets[place], slopes[place] = fit.offsets[row], fit.slopes[row]
+    sums = line_sums(by_column, rows, slopes, offsets)
+    # The rows were fitted to the member columns, which flatters those and wrongs the others.
+    prior, k = fit.prior, len(members)
+    fitted = prior.offset_spread / (prior.offset_spread + prior.noise / k)
+    leverage = min((fitted + prior.slope_spread / (prior.slope_spread + prior.noise / k)) / k, 0.5)
+    noise = prior.noise * (1 + leverage)
+    inflation = np.ones(sums.shape[1])
+    for column in members:
+        inflation[column] = (1 + leverage) / (1 - leverage)
+
+    constants = _noise_terms(len(rows), noise)
+    evidence, profile = np.empty(sums.shape[1]), np.empty(sums.shape[1])
+    for column in range(sums.shape[1]):
+        n, sxx, sxy, syy = sums[0, column], sums[2, column], sums[4, column], sums[5, column]
+        profile[column] = sxy / (sxx + noise)
+        misfit = max(syy - profile[column] * sxy, 0) * inflation[column]
+        loss = (_NOISE_FREEDOM + n) / 2 * math.log(1 + misfit / (_NOISE_FREEDOM * noise))
+        evidence[column] = sums[6, column] + constants[int(n)] - math.log(1 + sxx / noise) / 2 - loss
+    return evidence, profile
+
+
+@jit
+def block_evidence(fit: RowFit, rows: np.ndarray, n_columns: int, has_slope: bool) -> float:
+    """The rows' evidence, less the cost of the profile and of the block's own parameters."""
+    total = squares = 0.0
+    for row in rows:
+        total += fit.evidence[row]
+        squares += fit.slopes[row] ** 2
+    profile_cost = has_slope * n_columns / 2 * (1 + math.log(1 + squares / fit.prior.noise))
+    return total - profile_cost - (3 + 2 * has_slope) / 2 * math.log(len(rows) * n_columns)

@@ -1,0 +1,129 @@
+"""One currency for every pattern: the evidence for a bicluster under the model that suits it."""
+
+import math
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from gingham.bicluster import Bicluster
+from gingham.evidence.background import TOLL, Cells
+from gingham.evidence.chance import choice_cost, log_choose
+from gingham.evidence.contrast import contrast_evidence, scored_profiles
+from gingham.evidence.ones import Ones
+from gingham.evidence.linear import Prior, RowFit, block_evidence, fit_rows, leading_profile
+from gingham.evidence.trend import column_order, follow_order
+
+MODELS = ("level", "affine", "trend", "contrast", "ones")
+FALSE_ALARM = 0.01
+
+
+class _Finding(NamedTuple):
+    evidence: float
+    pattern: str
+    signs: np.ndarray
+
+
+class Judge:
+    """Weighs biclusters of `values` against the background in `cells`.
+
+    Evidence is a log likelihood ratio, less the cost of what was fitted and of choosing these
+    rows and columns out of all. Its negative is about the log of the number expected by chance.
+    """
+
+    def __init__(self, values: np.ndarray, cells: Cells) -> None:
+        self.values, self.cells = values, cells
+
+    @cached_property
+    def profiles(self) -> np.ndarray:
+        return scored_profiles(self.cells)
+
+    @cached_property
+    def _n_cells(self) -> np.ndarray:
+        return self.cells.present.sum(axis=1, dtype=float)
+
+    @cached_property
+    def ones(self) -> Ones | None:
+        return Ones.of(self.values, self.cells.present > 0)
+
+    def assess(self, place: Bicluster, models: Collection[str] = MODELS) -> Bicluster:
+        """The same rows and columns, with the signs, pattern and evidence of the best model."""
+        findings = [_Finding(-np.inf, "none", np.ones(len(place.rows)))]
+        if min(place.shape) >= 2:
+            findings += self._block_findings(place, models)
+            if "contrast" in models and len(place.columns) < self.values.shape[1]:
+                evidence, signs = contrast_evidence(self.profiles, self._n_cells, place.rows, place.columns)
+                findings.append(_Finding(evidence, f"co-expressed, {_direction(signs)}", _mostly_positive(signs)))
+            if "ones" in models and self.ones is not None:
+                findings.append(_Finding(self.ones.evidence(place), "ones", np.ones(len(place.rows))))
+        best = max(findings, key=lambda finding: finding.evidence)
+        return with_evidence(place.replace(signs=best.signs, pattern=best.pattern), float(best.evidence))
+
+    def _block_findings(self, place: Bicluster, models: Collection[str]) -> Iterator[_Finding]:
+        block = self.cells.at(place.rows, place.columns).transposed()
+        rows, columns = (np.arange(n) for n in place.shape)
+        choice = choice_cost(self.values.shape, place.shape)
+        for model, has_slope in [("level", False), ("affine", True)]:
+            if model in models:
+                profile = leading_profile(block, rows, columns) if has_slope else np.zeros(len(columns))
+                fit = fit_rows(block, rows, columns, profile, has_slope)
+                evidence = block_evidence(fit, rows, len(columns), has_slope) - choice
+                if evidence > 0:
+                    evidence -= block.present.sum() * self._habit(place, fit)
+                yield _Finding(evidence, *_in_words(fit.prior, fit.offsets, fit.slopes, has_slope))
+        if "trend" in models:
+            slopes = fit_rows(block, rows, columns, leading_profile(block, rows, columns), True).slopes
+            directions, per_row = follow_order(block, column_order(block, np.where(slopes < 0, -1, 1)))
+            cost = math.lgamma(len(columns) + 1) + TOLL * block.present.sum() + choice
+            cost += log_choose(len(rows), np.count_nonzero(directions))
+            signs = _mostly_positive(np.where(directions != 0, directions, slopes))
+            yield _Finding(per_row.sum() - cost, "trend", signs)
+
+    def _habit(self, place: Bicluster, fit: RowFit) -> float:
+        """The evidence per cell that these rows would earn in any columns.
+
+        Rows that keep to a few values everywhere agree with each other by habit.
+        """
+        outside = np.setdiff1d(np.arange(self.values.shape[1]), place.columns, assume_unique=True)
+        scores, present, surprise = self.cells.at(place.rows, outside)
+        variances = (fit.prior.noise + fit.slopes**2)[:, None]
+        ratios = surprise - (scores - fit.offsets[:, None]) ** 2 / (2 * variances) - np.log(2 * np.pi * variances) / 2
+        prior_cells = 20  # of ratio 1, so that a handful of cells decides nothing
+        total = np.sum(np.exp(np.minimum(ratios, 5)) * present) + prior_cells
+        habit = max(0.0, math.log(total / (present.sum() + prior_cells)))
+        return habit + min(habit, 1)  # the block took the best-fitting cells out of the estimate
+
+
+def with_evidence(place: Bicluster, evidence: float) -> Bicluster:
+    expected = math.exp(min(-evidence, 700))
+    return place.replace(scores=place.scores | {"evidence": evidence, "expected_by_chance": expected})
+
+
+def _mostly_positive(leanings: np.ndarray) -> np.ndarray:
+    signs = np.where(leanings < 0, -1, 1)
+    return -signs if signs.sum() < 0 else signs
+
+
+def _direction(leanings: np.ndarray) -> str:
+    share_up = np.mean(leanings > 0)
+    return "up" if share_up > 0.9 else "down" if share_up < 0.1 else "up and down"
+
+
+def _in_words(prior: Prior, offsets: np.ndarray, slopes: np.ndarray, has_slope: bool) -> tuple[str, np.ndarray]:
+    """Name the freedoms that the rows really use."""
+    negligible = max(prior.noise / 4, 0.01)
+    shifts = prior.offset_spread > negligible
+    if has_slope:
+        signs = _mostly_positive(slopes)
+        sizes = np.abs(slopes)
+        scales = sizes.var() > max(negligible / 2, 0.02 * sizes.mean() ** 2)
+        unscaled = offsets - slopes * (offsets @ slopes) / (slopes @ slopes + 1e-12)
+        shifts = min(offsets.var(), np.mean(unscaled**2)) > negligible
+        names = ["column-constant", "shift", "scale", "shift-scale"]
+        return names[int(shifts) + 2 * int(scales)], signs
+    if prior.noise > 0.4 and prior.offset**2 > 2 * prior.offset_spread:
+        return _direction(offsets), _mostly_positive(offsets)
+    if shifts:
+        return "row-constant", np.ones(len(offsets))
+    return "constant", _mostly_positive(offsets) if prior.offset**2 > negligible else np.ones(len(offsets))

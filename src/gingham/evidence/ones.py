@@ -1,0 +1,36 @@
+"""Blocks of ones in 0/1 data, whose chance can be counted exactly."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gingham.bicluster import Bicluster
+from gingham.evidence.chance import excess_evidence, log_choose
+from gingham.evidence.ties import chance_above
+
+
+class Ones(NamedTuple):
+    is_one: np.ndarray
+    chance: np.ndarray  # given how many ones the row and the column have
+
+    @classmethod
+    def of(cls, values: np.ndarray, usable: np.ndarray) -> "Ones | None":
+        """None unless the matrix holds just two values, of which the higher counts as one."""
+        is_one = values == np.nanmax(values)
+        if not np.all(is_one | ~(values > np.nanmin(values))):
+            return None
+        return cls(is_one & usable, chance_above(is_one & usable, usable) * usable)
+
+    def set_evidence(self, n_full: np.ndarray, expected: np.ndarray, n_columns: int) -> np.ndarray:
+        """For a set of columns in which `n_full` rows have nothing but ones."""
+        n_all = self.is_one.shape[1]
+        return excess_evidence(n_full, expected) - log_choose(n_all, n_columns) - math.log(n_all)
+
+    def evidence(self, place: Bicluster) -> float:
+        is_full = self.is_one[:, place.columns].all(axis=1)
+        expected = self.chance[:, place.columns].prod(axis=1, dtype=float).sum()
+        whole = float(self.set_evidence(is_full.sum(), expected, len(place.columns)))
+        # A bicluster earns the share that it has in common with the full rows.
+        shared = is_full[place.rows].sum()
+        return min(whole, whole * shared / (is_full.sum() + len(place.rows) - shared))

@@ -1,0 +1,81 @@
+"""The estimator: blocks first, then modules in what is left."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gingham.bicluster import Bicluster
+from gingham.checks import InputError, check_choice, check_count, check_number
+from gingham.evidence.contrast import row_profiles
+from gingham.evidence.models import FALSE_ALARM, MODELS, Judge
+from gingham.evidence.order import best_first
+from gingham.evidence.ties import without_ties
+from gingham.matrix import dense
+from gingham.methods.auto.blocks import BlockSearch, evidence_of
+from gingham.methods.auto.modules import find_modules
+from gingham.methods.auto.ones import find_ones
+from gingham.methods.base import Biclusterer
+from gingham.prepare import Prepared
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class AutoBiclustering(Biclusterer):
+    """Biclusters of any common pattern that chance cannot explain, and none in noise.
+
+    Parameters
+    ----------
+    patterns : the models to search under, out of "level", "affine", "trend", "contrast"
+        and, for 0/1 data, "ones"
+    min_rows, min_columns : the smallest bicluster to report
+    false_alarm : the most biclusters to expect from noise alone
+    effort : scales the number of starts; above 1 is slower and misses less
+    random_state, n_jobs : the seed, and the number of threads (None for every core)
+    """
+
+    patterns: str | Sequence[str] = MODELS
+    min_rows: int = 4
+    min_columns: int = 2
+    false_alarm: float = FALSE_ALARM
+    effort: float = 1.0
+    random_state: Any = None
+    n_jobs: int | None = None
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        for model in self._models() or [None]:
+            check_choice("patterns", model, MODELS)
+        check_count("min_rows", self.min_rows, 2)
+        check_count("min_columns", self.min_columns, 2)
+        check_number("false_alarm", self.false_alarm, 1e-300, 1000)
+        check_number("effort", self.effort, 0.01, 100)
+
+    def _models(self) -> list[Any]:
+        return list(self.patterns) if isinstance(self.patterns, list | tuple | set) else [self.patterns]
+
+    def _memory_needed(self, data: Prepared) -> float:
+        n_rows, n_columns = data.values.shape
+        return 80 * n_rows * n_columns
+
+    def _search(self, data: Prepared, rng: np.random.Generator, notes: list[str]) -> list[Bicluster]:
+        values, models = dense(data.values), self._models()
+        smallest, threshold = (int(self.min_rows), int(self.min_columns)), -np.log(self.false_alarm)
+        if values.shape[0] < smallest[0] or values.shape[1] < smallest[1]:
+            notes.append(f"The matrix is smaller than the smallest bicluster, {smallest[0]} × {smallest[1]}.")
+            return []
+        search = BlockSearch(values, models, smallest, threshold, self.effort, self.n_jobs)
+        if not search.run(rng):
+            notes.append("The search reached its limit of rounds, so more biclusters may remain.")
+        found = list(search.accepted)
+        judge = Judge(values, search.by_column)
+        if "ones" in models and judge.ones is not None:
+            rest = [judge.assess(one, ["ones"]) for one in find_ones(judge.ones, smallest, self.effort, rng)]
+        elif "contrast" in models:
+            profiles = row_profiles(values, search.by_column.present > 0)
+            modules = find_modules(profiles, smallest, self.effort, rng, self.n_jobs)
+            rest = [judge.assess(module, ["contrast"]) for module in modules]
+        else:
+            rest = []
+        found += [one for one in rest if evidence_of(one) > threshold]
+        return best_first(values, found)

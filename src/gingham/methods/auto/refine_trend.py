@@ -1,0 +1,50 @@
+"""From an affine block to the exact trend that it approximates, if there is one."""
+
+import numpy as np
+
+from gingham.bicluster import Bicluster
+from gingham.evidence.background import Cells
+from gingham.evidence.linear import fit_columns, fit_rows, leading_profile
+from gingham.evidence.trend import column_order, follow_order
+
+_SPARE_COLUMNS = 4
+_MOST_BROKEN = 0.15
+
+
+def refine_trend(by_row: Cells, by_column: Cells, start: Bicluster) -> Bicluster | None:
+    rows, columns = start.rows, start.columns
+    fit = fit_rows(by_row, rows, columns, leading_profile(by_row, rows, columns), True)
+    signs = np.where(fit.slopes[rows] < 0, -1, 1)
+    # The ends of a trend vary most from row to row, so the affine model may have let them go.
+    evidence = fit_columns(by_column, rows, columns, fit)[0]
+    evidence[columns] = -np.inf
+    for _ in range(2):
+        candidates = np.union1d(columns, np.argsort(-evidence)[:_SPARE_COLUMNS])
+        ordered = _agreed_chain(by_row.at(candidates, rows), signs)
+        if len(ordered) < max(3, len(start.columns) / 2):
+            return None
+        directions, per_row = follow_order(by_row, candidates[ordered])
+        rows = np.flatnonzero(per_row > np.log(len(per_row) / len(rows)))
+        signs = directions[rows]
+        if len(rows) < max(3, len(start.rows) / 2):
+            return None
+    return Bicluster(rows, candidates[ordered])
+
+
+def _agreed_chain(block: Cells, signs: np.ndarray) -> np.ndarray:
+    """Order the columns, and drop the worst until nearly all rows agree on every step."""
+    order = column_order(block, signs)
+    scores = np.where(block.present > 0, block.scores * signs, np.nan)
+    for _ in range(2 * _SPARE_COLUMNS + len(order) // 8):
+        steps = np.diff(scores[order], axis=0)
+        broken = (steps <= 0).sum(axis=1) / np.maximum((~np.isnan(steps)).sum(axis=1), 1)
+        if broken.max(initial=0) <= _MOST_BROKEN:
+            return order
+        # Of the two columns at the worst step, drop the one more at odds with all the others.
+        worst = int(np.argmax(broken))
+        clashes = [
+            np.sum(scores[order[:at]] >= scores[order[at]]) + np.sum(scores[order[at + 1 :]] <= scores[order[at]])
+            for at in (worst, worst + 1)
+        ]
+        order = np.delete(order, worst + int(np.argmax(clashes)))
+    return order[:0]
