@@ -26,7 +26,12 @@ HARDER = {
         "column_effects": 1,
         "mean_count": 100,
     },
-    "20 biclusters": {"pattern": MIXTURE, "shape": (1000, 200), "n_biclusters": 20, "size": (35, 16)},
+    "20 biclusters": {
+        "pattern": MIXTURE,
+        "shape": (1000, 200),
+        "n_biclusters": 20,
+        "size": (35, 16),
+    },
     "24 columns": {"pattern": MIXTURE, "shape": (1000, 24), "size": (80, 10)},
     "1000 columns": {"pattern": MIXTURE, "shape": (500, 1000), "size": (40, 40)},
 }
@@ -54,12 +59,23 @@ NULLS = {
     "uniform": lambda rng, shape: rng.uniform(size=shape),
     "heavy tails": lambda rng, shape: rng.standard_t(rng.choice([2, 3, 5]), shape),
     "row and column effects": lambda rng, shape: make_biclusters(
-        shape, 0, row_effects=rng.uniform(0, 3), row_scales=rng.uniform(0, 0.7), column_effects=rng.uniform(0, 2), random_state=rng
+        shape,
+        0,
+        row_effects=rng.uniform(0, 3),
+        row_scales=rng.uniform(0, 0.7),
+        column_effects=rng.uniform(0, 2),
+        random_state=rng,
     )[0],
-    "sparse counts": lambda rng, shape: rng.poisson(_rates(rng, shape, 0.1) * rng.gamma(2, 0.5, shape)),
-    "bulk counts": lambda rng, shape: rng.poisson(_rates(rng, shape, 30) * rng.gamma(8, 1 / 8, shape)),
+    "sparse counts": lambda rng, shape: rng.poisson(
+        _rates(rng, shape, 0.1) * rng.gamma(2, 0.5, shape)
+    ),
+    "bulk counts": lambda rng, shape: rng.poisson(
+        _rates(rng, shape, 30) * rng.gamma(8, 1 / 8, shape)
+    ),
     "0/1": lambda rng, shape: rng.random(shape) < _rates(rng, shape, 0.1),
-    "ratings 1 to 5": lambda rng, shape: 1 + rng.binomial(4, rng.uniform(0.3, 0.8, (shape[0], 1)), shape),
+    "ratings 1 to 5": lambda rng, shape: (
+        1 + rng.binomial(4, rng.uniform(0.3, 0.8, (shape[0], 1)), shape)
+    ),
     "Gasch, shuffled within rows": _shuffled_within_rows("gasch2000.tsv.gz"),
     "M3D, shuffled within rows": _shuffled_within_rows("m3d_yeast.tsv.gz"),
     "a cohort, shuffled within rows": _shuffled_within_rows("cohorts/su-2001.tsv.gz"),
@@ -83,4 +99,9 @@ def published():
             for one in gingham.read_biclusters(path.with_name(f"{name}_hiddenBics.txt"))
         ]
         parts = name.split("_")
-        yield parts[3] if parts[0] == "square" else parts[0], name, values[np.ix_(rows, columns)], truth
+        yield (
+            parts[3] if parts[0] == "square" else parts[0],
+            name,
+            values[np.ix_(rows, columns)],
+            truth,
+        )

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from gingham import metrics as metrics
     from gingham.bicluster import Bicluster as Bicluster
     from gingham.checks import InputError as InputError
+    from gingham.interpret.enrichment import enrich as enrich
     from gingham.io.biclusters import read_biclusters as read_biclusters
     from gingham.io.gene_sets import read_gmt as read_gmt
     from gingham.io.matrices import read_matrix as read_matrix
@@ -33,6 +34,7 @@ _HOMES = {
     "InputError": "checks",
     "Matrix": "matrix",
     "discover": "pipeline",
+    "enrich": "interpret.enrichment",
     "load_result": "result",
     "rank": "pipeline",
     "read_biclusters": "io.biclusters",

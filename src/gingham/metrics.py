@@ -13,6 +13,7 @@ from scipy.optimize import linear_sum_assignment
 
 from gingham.bicluster import Bicluster, as_biclusters
 from gingham.checks import InputError, check_choice
+from gingham.kernels.sets import incidence
 from gingham.matrix import name_as_given
 
 
@@ -96,7 +97,7 @@ def link_recovery(found: Any, links: Any, genes: Iterable[Any] | None = None) ->
     for one in as_biclusters(found):
         names = set(map(name_as_given, one.row_names or map(str, one.rows)))
         modules.append(np.array([place[name] for name in names if name in place], dtype=int))
-    membership = _incidence(modules, len(place)).T.tocsr()
+    membership = incidence(modules, len(place)).T.tocsr()
     known = int(np.count_nonzero((membership[ends[:, 0]] * membership[ends[:, 1]]).sum(axis=1)))
     n_covered = np.count_nonzero(np.diff(membership.indptr))
     partners = sum(
@@ -123,24 +124,18 @@ def _joined(first: Any, second: Any) -> tuple[list[Bicluster], list[Bicluster]]:
     return joined[: len(sides[0])], joined[len(sides[0]) :]
 
 
-def _incidence(members: list[np.ndarray], n: int) -> sparse.csr_array:
-    indices = np.concatenate([np.empty(0, dtype=int), *members])
-    starts = np.cumsum([0, *map(len, members)])
-    return sparse.csr_array((np.ones(len(indices)), indices, starts), shape=(len(members), n))
-
-
 def _axis_incidence(biclusters: list[Bicluster], axis: str) -> sparse.csr_array:
     """Biclusters by the rows (or columns) that any of them holds."""
     members = [getattr(one, axis) for one in biclusters]
     used = np.unique(np.concatenate([np.empty(0, dtype=int), *members]))
-    return _incidence([np.searchsorted(used, indices) for indices in members], len(used))
+    return incidence([np.searchsorted(used, indices) for indices in members], len(used))
 
 
 def _shared(first: list[Bicluster], second: list[Bicluster], on: str) -> np.ndarray:
     if on == "cells":
         return _shared(first, second, "rows") * _shared(first, second, "columns")
-    incidence = _axis_incidence(first + second, on)
-    return (incidence[: len(first)] @ incidence[len(first) :].T).toarray()
+    both = _axis_incidence(first + second, on)
+    return (both[: len(first)] @ both[len(first) :].T).toarray()
 
 
 def _best_matching(similarity: np.ndarray) -> float:

@@ -27,7 +27,13 @@ def choose_normalization(values: Values) -> str:
     median, high = np.quantile(cells[cells > 0], [0.5, 0.9])
     is_whole = np.fmin.reduce(stored(values)) >= 0 and np.all(cells == np.round(cells))
     is_clipped = cells.min() > 1 and np.mean(cells == cells.min()) > 0.05  # as intensities are
-    if is_whole and not is_clipped and cells.max() > 5 and skew > _SKEWED / 2 and high >= 2 * median:
+    if (
+        is_whole
+        and not is_clipped
+        and cells.max() > 5
+        and skew > _SKEWED / 2
+        and high >= 2 * median
+    ):
         return "counts"
     # The quantiles keep a few outliers or one strong block from passing for a skewed scale.
     return "log" if skew > _SKEWED and high >= 2 * median else "none"

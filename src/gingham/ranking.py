@@ -8,15 +8,18 @@ import numpy as np
 import pandas as pd
 
 from gingham.bicluster import Bicluster
-from gingham.checks import InputError, check_choice, check_count, counted
-from gingham.evidence.chance import choice_cost
+from gingham.checks import InputError, check_choice, check_count, check_memory, counted
+from gingham.evidence.background import fit_background
+from gingham.evidence.models import FALSE_ALARM, MODELS, Judge
+from gingham.evidence.order import by_interest
+from gingham.evidence.selection import select
+from gingham.evidence.ties import without_ties
 from gingham.matrix import Values, dense, submatrix
-from gingham.measures import HIGHER_IS_BETTER, MEASURES, Measure, aligned_asr
+from gingham.measures import HIGHER_IS_BETTER, MEASURES, Measure
 from gingham.progress import track
 
 RANKINGS = ("combined", *MEASURES, "asr+vet", "none")
 RankBy = str | Callable[[np.ndarray], float] | None
-_MOST_REPEATED = 0.3
 
 
 def ranking_name(by: RankBy, top: int | None) -> str:
@@ -98,28 +101,12 @@ def _by_measures(
 def _combined(
     values: Values, biclusters: list[Bicluster], dropped: Counter[str]
 ) -> list[Bicluster]:
-    """Weigh coherence and level against size, and drop what repeats a better bicluster."""
+    """Weigh coherence against size, and drop what chance or a better bicluster explains."""
+    if all("evidence" in one.scores for one in biclusters):
+        return biclusters  # `auto` has done so already, at its own false-alarm level
+    check_memory(60 * values.shape[0] * values.shape[1], "The combined ranking")
     cells = dense(values)
-    scores = (cells - np.nanmean(cells)) / (np.nanstd(cells) or 1)
-
-    def evidence(one: Bicluster) -> float:
-        block = scores[np.ix_(one.rows, one.columns)]
-        coherence = (
-            -(one.shape[0] - 1) * (one.shape[1] - 1) / 2 * np.log(1.001 - aligned_asr(block))
-        )
-        level = np.nansum(block) ** 2 / (2 * one.area)
-        return float(np.fmax(coherence, level)) - choice_cost(cells.shape, one.shape)
-
-    scored = [one.replace(scores=one.scores | {"evidence": evidence(one)}) for one in biclusters]
-    is_covered = np.zeros(cells.shape, dtype=bool)
-    kept = []
-    for one in sorted(scored, key=lambda one: -one.scores["evidence"]):
-        place = np.ix_(one.rows, one.columns)
-        if one.scores["evidence"] <= 0:
-            dropped["no better than chance"] += 1
-        elif is_covered[place].mean() >= _MOST_REPEATED:
-            dropped["mostly repeating a better one"] += 1
-        else:
-            kept.append(one)
-            is_covered[place] = True
-    return kept
+    judge = Judge(cells, fit_background(without_ties(cells)))
+    kept, reasons = select(judge, biclusters, MODELS, -np.log(FALSE_ALARM))
+    dropped.update(reasons)
+    return by_interest(cells, kept) if judge.is_correlated and judge.ones is None else kept

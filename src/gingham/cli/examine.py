@@ -37,12 +37,18 @@ def inspect(
     header: options.Header = None,
     row_names: options.RowNames = None,
     decimal: options.Decimal = None,
+    layer: options.Layer = None,
 ) -> None:
     """Show what is read from a file, and what `run` would do to it."""
     from gingham.prepare import prepare
 
     data = gingham.Matrix.read(
-        matrix, header=header, row_names=row_names, decimal=decimal, transpose=transpose
+        matrix,
+        header=header,
+        row_names=row_names,
+        decimal=decimal,
+        layer=layer,
+        transpose=transpose,
     )
     lowest, highest = data.extremes
     print_table(

@@ -11,7 +11,8 @@ from gingham.checks import InputError
 MatrixPath = Annotated[
     Path,
     Argument(
-        metavar="MATRIX", help="Genes in rows, samples in columns; TSV or CSV, gzipped or not."
+        metavar="MATRIX",
+        help="Genes in rows, samples in columns; TSV or CSV, gzipped or not; or h5ad.",
     ),
 ]
 Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write into.")]
@@ -45,6 +46,7 @@ RowNames = Annotated[
         show_default="judged from the file",
     ),
 ]
+Layer = Annotated[str | None, Option(metavar="NAME", help="Of an h5ad file: a layer, or raw.")]
 Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark, '.' or ','.")]
 
 

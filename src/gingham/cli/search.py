@@ -32,6 +32,7 @@ def run(
     header: options.Header = None,
     row_names: options.RowNames = None,
     decimal: options.Decimal = None,
+    layer: options.Layer = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find biclusters in a matrix, rank them and save them."""
@@ -41,7 +42,12 @@ def run(
     estimator.check_parameters()
     result = gingham.discover(
         gingham.Matrix.read(
-            matrix, header=header, row_names=row_names, decimal=decimal, transpose=transpose
+            matrix,
+            header=header,
+            row_names=row_names,
+            decimal=decimal,
+            layer=layer,
+            transpose=transpose,
         ),
         estimator,
         rank_by=rank_by,
@@ -67,12 +73,18 @@ def rank(
     header: options.Header = None,
     row_names: options.RowNames = None,
     decimal: options.Decimal = None,
+    layer: options.Layer = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Score, order and filter biclusters that are already known."""
     _check_output(output, overwrite)
     data = gingham.Matrix.read(
-        matrix, header=header, row_names=row_names, decimal=decimal, transpose=transpose
+        matrix,
+        header=header,
+        row_names=row_names,
+        decimal=decimal,
+        layer=layer,
+        transpose=transpose,
     )
     result = gingham.rank(data, biclusters, by, top, normalize=normalize)
     result.save(output, overwrite=overwrite)

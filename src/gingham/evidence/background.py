@@ -53,7 +53,9 @@ def _standardized(values: np.ndarray, usable: np.ndarray) -> np.ndarray:
             is_seen = count > 0
             precision = np.where(is_seen, precision, 1e-12)
             estimate = levels[axis] + total / precision
-            levels[axis] = _shrunk(estimate, 1 / precision) if clip < np.inf else estimate * (axis == 0)
+            levels[axis] = (
+                _shrunk(estimate, 1 / precision) if clip < np.inf else estimate * (axis == 0)
+            )
         for axis in (0, 1):
             count, _, _, squares, fourths = _moments(values, usable, *levels, *scales, clip, axis)
             variance = np.maximum(squares / np.maximum(count, 1), 1e-6) / _CLIPPED_VARIANCE
@@ -98,7 +100,13 @@ def _moments(
                 sums[3, j] += score**2
                 sums[4, j] += score**4
         if axis == 0:
-            sums[0, i], sums[1, i], sums[2, i], sums[3, i], sums[4, i] = count, precision, pull, squares, fourths
+            sums[0, i], sums[1, i], sums[2, i], sums[3, i], sums[4, i] = (
+                count,
+                precision,
+                pull,
+                squares,
+                fourths,
+            )
     return sums
 
 
@@ -122,4 +130,6 @@ def _surprise(scores: np.ndarray, usable: np.ndarray) -> np.ndarray:
     density = gaussian_filter1d(counts / counts.sum() / step, bandwidth / step)
     stretch = np.cosh(np.linspace(-_REACH, _REACH, _N_BINS))
     cauchy = 1 / (np.pi * stretch**2)
-    return -np.log((1 - _TAIL_SHARE) * density / stretch + _TAIL_SHARE * cauchy).astype(np.float32)[bins]
+    return -np.log((1 - _TAIL_SHARE) * density / stretch + _TAIL_SHARE * cauchy).astype(np.float32)[
+        bins
+    ]

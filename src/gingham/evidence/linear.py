@@ -36,7 +36,9 @@ class RowFit(NamedTuple):
 
 
 @jit
-def line_sums(cells: Cells, others: np.ndarray, basis: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+def line_sums(
+    cells: Cells, others: np.ndarray, basis: np.ndarray, shifts: np.ndarray
+) -> np.ndarray:
     """With y = score − shift, over each line's cells: Σ1, Σbasis, Σbasis², Σy, Σy·basis, Σy², Σsurprise."""
     n_lines = cells.scores.shape[1]
     sums = np.zeros((7, n_lines))
@@ -100,7 +102,14 @@ def _fit_prior(sums: np.ndarray, members: np.ndarray, has_slope: bool) -> Prior:
     fits = np.zeros((2, len(members)))
     n_rows, n_cells, log_noise, freedom = 0, 0.0, 0.0, 1e-9
     for row in members:
-        n, sx, sxx, sy, sxy, syy = sums[0, row], sums[1, row], sums[2, row], sums[3, row], sums[4, row], sums[5, row]
+        n, sx, sxx, sy, sxy, syy = (
+            sums[0, row],
+            sums[1, row],
+            sums[2, row],
+            sums[3, row],
+            sums[4, row],
+            sums[5, row],
+        )
         spare = n - 1 - has_slope
         if spare < 1:
             continue
@@ -161,7 +170,14 @@ def fit_rows(
     u, v = prior.offset_spread / prior.noise, prior.slope_spread / prior.noise
     log_shares = math.log(1 - prior.reversed_share), math.log(prior.reversed_share)
     for row in range(n_rows):
-        n, sx, sxx, sy, sxy, syy = sums[0, row], sums[1, row], sums[2, row], sums[3, row], sums[4, row], sums[5, row]
+        n, sx, sxx, sy, sxy, syy = (
+            sums[0, row],
+            sums[1, row],
+            sums[2, row],
+            sums[3, row],
+            sums[4, row],
+            sums[5, row],
+        )
         determinant = (1 + u * n) * (1 + v * sxx) - u * v * sx * sx
         common = sums[6, row] + constants[int(n)] - math.log(determinant) / 2
         fit[0, row] = -np.inf
@@ -172,7 +188,11 @@ def fit_rows(
             da = u * ((1 + v * sxx) * left - v * sx * tilt) / determinant
             db = v * ((1 + u * n) * tilt - u * sx * left) / determinant
             misfit = syy - a * (sy + left) - b * (sxy + tilt) - da * left - db * tilt
-            loss = (_NOISE_FREEDOM + n) / 2 * math.log(1 + max(misfit, 0) / (_NOISE_FREEDOM * prior.noise))
+            loss = (
+                (_NOISE_FREEDOM + n)
+                / 2
+                * math.log(1 + max(misfit, 0) / (_NOISE_FREEDOM * prior.noise))
+            )
             if common + log_shares[side] - loss > fit[0, row]:
                 fit[0, row] = common + log_shares[side] - loss
                 fit[1, row], fit[2, row], fit[3, row] = a + da, b + db, sign
@@ -204,7 +224,9 @@ def fit_columns(
         profile[column] = sxy / (sxx + noise)
         misfit = max(syy - profile[column] * sxy, 0) * inflation[column]
         loss = (_NOISE_FREEDOM + n) / 2 * math.log(1 + misfit / (_NOISE_FREEDOM * noise))
-        evidence[column] = sums[6, column] + constants[int(n)] - math.log(1 + sxx / noise) / 2 - loss
+        evidence[column] = (
+            sums[6, column] + constants[int(n)] - math.log(1 + sxx / noise) / 2 - loss
+        )
     return evidence, profile
 
 

@@ -11,11 +11,13 @@ from gingham.bicluster import Bicluster
 from gingham.evidence.background import TOLL, Cells
 from gingham.evidence.chance import choice_cost, log_choose
 from gingham.evidence.contrast import contrast_evidence, scored_profiles
-from gingham.evidence.ones import Ones
 from gingham.evidence.linear import Prior, RowFit, block_evidence, fit_rows, leading_profile
+from gingham.evidence.ones import Ones
+from gingham.evidence.profiles import is_broadly_correlated
 from gingham.evidence.trend import column_order, follow_order
 
-MODELS = ("level", "affine", "trend", "contrast", "ones")
+BLOCK_MODELS = ("level", "affine", "trend")
+MODELS = (*BLOCK_MODELS, "contrast", "ones")
 FALSE_ALARM = 0.01
 
 
@@ -40,6 +42,10 @@ class Judge:
         return scored_profiles(self.cells)
 
     @cached_property
+    def is_correlated(self) -> bool:
+        return is_broadly_correlated(self.profiles)
+
+    @cached_property
     def _n_cells(self) -> np.ndarray:
         return self.cells.present.sum(axis=1, dtype=float)
 
@@ -53,12 +59,22 @@ class Judge:
         if min(place.shape) >= 2:
             findings += self._block_findings(place, models)
             if "contrast" in models and len(place.columns) < self.values.shape[1]:
-                evidence, signs = contrast_evidence(self.profiles, self._n_cells, place.rows, place.columns)
-                findings.append(_Finding(evidence, f"co-expressed, {_direction(signs)}", _mostly_positive(signs)))
+                evidence, signs = contrast_evidence(
+                    self.profiles, self._n_cells, place.rows, place.columns
+                )
+                findings.append(
+                    _Finding(
+                        evidence, f"co-expressed, {_direction(signs)}", _mostly_positive(signs)
+                    )
+                )
             if "ones" in models and self.ones is not None:
-                findings.append(_Finding(self.ones.evidence(place), "ones", np.ones(len(place.rows))))
+                findings.append(
+                    _Finding(self.ones.evidence(place), "ones", np.ones(len(place.rows)))
+                )
         best = max(findings, key=lambda finding: finding.evidence)
-        return with_evidence(place.replace(signs=best.signs, pattern=best.pattern), float(best.evidence))
+        return _with_evidence(
+            place.replace(signs=best.signs, pattern=best.pattern), float(best.evidence)
+        )
 
     def _block_findings(self, place: Bicluster, models: Collection[str]) -> Iterator[_Finding]:
         block = self.cells.at(place.rows, place.columns).transposed()
@@ -66,15 +82,21 @@ class Judge:
         choice = choice_cost(self.values.shape, place.shape)
         for model, has_slope in [("level", False), ("affine", True)]:
             if model in models:
-                profile = leading_profile(block, rows, columns) if has_slope else np.zeros(len(columns))
+                profile = (
+                    leading_profile(block, rows, columns) if has_slope else np.zeros(len(columns))
+                )
                 fit = fit_rows(block, rows, columns, profile, has_slope)
                 evidence = block_evidence(fit, rows, len(columns), has_slope) - choice
                 if evidence > 0:
                     evidence -= block.present.sum() * self._habit(place, fit)
                 yield _Finding(evidence, *_in_words(fit.prior, fit.offsets, fit.slopes, has_slope))
         if "trend" in models:
-            slopes = fit_rows(block, rows, columns, leading_profile(block, rows, columns), True).slopes
-            directions, per_row = follow_order(block, column_order(block, np.where(slopes < 0, -1, 1)))
+            slopes = fit_rows(
+                block, rows, columns, leading_profile(block, rows, columns), True
+            ).slopes
+            directions, per_row = follow_order(
+                block, column_order(block, np.where(slopes < 0, -1, 1))
+            )
             cost = math.lgamma(len(columns) + 1) + TOLL * block.present.sum() + choice
             cost += log_choose(len(rows), np.count_nonzero(directions))
             signs = _mostly_positive(np.where(directions != 0, directions, slopes))
@@ -88,16 +110,26 @@ class Judge:
         outside = np.setdiff1d(np.arange(self.values.shape[1]), place.columns, assume_unique=True)
         scores, present, surprise = self.cells.at(place.rows, outside)
         variances = (fit.prior.noise + fit.slopes**2)[:, None]
-        ratios = surprise - (scores - fit.offsets[:, None]) ** 2 / (2 * variances) - np.log(2 * np.pi * variances) / 2
+        ratios = (
+            surprise
+            - (scores - fit.offsets[:, None]) ** 2 / (2 * variances)
+            - np.log(2 * np.pi * variances) / 2
+        )
         prior_cells = 20  # of ratio 1, so that a handful of cells decides nothing
         total = np.sum(np.exp(np.minimum(ratios, 5)) * present) + prior_cells
         habit = max(0.0, math.log(total / (present.sum() + prior_cells)))
         return habit + min(habit, 1)  # the block took the best-fitting cells out of the estimate
 
 
-def with_evidence(place: Bicluster, evidence: float) -> Bicluster:
+def evidence_of(bicluster: Bicluster) -> float:
+    return bicluster.scores["evidence"]
+
+
+def _with_evidence(place: Bicluster, evidence: float) -> Bicluster:
     expected = math.exp(min(-evidence, 700))
-    return place.replace(scores=place.scores | {"evidence": evidence, "expected_by_chance": expected})
+    return place.replace(
+        scores=place.scores | {"evidence": evidence, "expected_by_chance": expected}
+    )
 
 
 def _mostly_positive(leanings: np.ndarray) -> np.ndarray:
@@ -110,7 +142,9 @@ def _direction(leanings: np.ndarray) -> str:
     return "up" if share_up > 0.9 else "down" if share_up < 0.1 else "up and down"
 
 
-def _in_words(prior: Prior, offsets: np.ndarray, slopes: np.ndarray, has_slope: bool) -> tuple[str, np.ndarray]:
+def _in_words(
+    prior: Prior, offsets: np.ndarray, slopes: np.ndarray, has_slope: bool
+) -> tuple[str, np.ndarray]:
     """Name the freedoms that the rows really use."""
     negligible = max(prior.noise / 4, 0.01)
     shifts = prior.offset_spread > negligible
@@ -126,4 +160,6 @@ def _in_words(prior: Prior, offsets: np.ndarray, slopes: np.ndarray, has_slope: 
         return _direction(offsets), _mostly_positive(offsets)
     if shifts:
         return "row-constant", np.ones(len(offsets))
-    return "constant", _mostly_positive(offsets) if prior.offset**2 > negligible else np.ones(len(offsets))
+    return "constant", _mostly_positive(offsets) if prior.offset**2 > negligible else np.ones(
+        len(offsets)
+    )

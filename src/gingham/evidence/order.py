@@ -1,29 +1,41 @@
-"""Which bicluster to read first. In real data nearly all are beyond chance, so that cannot decide."""
+"""Which module to read first. In real data nearly all are beyond chance, so that cannot decide."""
 
 import numpy as np
 
 from gingham.bicluster import Bicluster
-from gingham.evidence.contrast import indicator, row_profiles, unit_rows, whitened
+from gingham.evidence.profiles import indicator, marker_profile, row_profiles, unit_rows, whitened
 
-PW, G1, G2, NOV, NOVW, HEAD = .5, 0, 0, 2, 0, 10
+_N_LEADING = 10
 
 
-def best_first(values, found, cache=None):
-    if len(found) < 2: return found
+def by_interest(values: np.ndarray, modules: list[Bicluster]) -> list[Bicluster]:
+    """First those that set apart the clearest, distinct groups of columns; then the tightest."""
+    if len(modules) < 2:
+        return modules
     profiles = row_profiles(values, ~np.isnan(values))
     points = whitened(profiles)
-    n = values.shape[1]
-    tight, clear, groups, centres = [], [], [], []
-    for one in found:
-        signs = one.signs.astype(np.float32)
-        members = points[one.rows] * signs[:, None]
-        total = members.sum(axis=0)
-        rho = np.einsum("ij,ij->i", members, unit_rows(total - members))
-        tight.append(-np.log1p(-np.clip(rho, 0, .99) ** 2).sum() / len(rho) ** PW)
-        group = indicator(one.columns, n)
-        c = profiles @ group; mk = np.argsort(-np.abs(c))[:30]
-        clear.append((-np.log1p(-min(.99, (unit_rows(c[mk] @ profiles[mk]) @ group) ** 2)), -np.log1p(-min(.99, (unit_rows(signs @ profiles[one.rows]) @ group) ** 2)), -np.log1p(-np.minimum(c[mk] ** 2, .99)).mean()))
-        groups.append(group); centres.append(unit_rows(total))
-    f = np.array(tight), np.array(clear), np.array(groups), np.array(centres)
-    if cache is not None: cache.append(f)
-    return [found[i] for i in np.argsort(-f[0])]
+    groups = np.array([indicator(one.columns, values.shape[1]) for one in modules])
+    clarity = np.array([_clarity(profiles, one) for one in modules])
+    repeated = np.zeros(len(modules))
+    leading: list[int] = []
+    for _ in range(min(_N_LEADING, len(modules))):
+        worth = clarity * np.maximum(1 - repeated, 1e-4) ** 0.25
+        worth[leading] = -1
+        leading.append(int(np.argmax(worth)))
+        repeated = np.maximum(repeated, groups @ groups[leading[-1]])
+    by_tightness = np.argsort([-_tightness(points, one) for one in modules], kind="stable")
+    return [modules[index] for index in dict.fromkeys([*leading, *by_tightness])]
+
+
+def _clarity(profiles: np.ndarray, module: Bicluster) -> float:
+    """How cleanly the best markers split the columns. A small group explains less, as clean."""
+    n_columns = profiles.shape[1]
+    fit = marker_profile(profiles, module.columns) @ indicator(module.columns, n_columns)
+    return -np.log1p(-min(fit**2, 0.99)) * (n_columns / len(module.columns)) ** 0.25
+
+
+def _tightness(points: np.ndarray, module: Bicluster) -> float:
+    """How closely each row follows the others, beyond the broad trends; size counts a little."""
+    members = points[module.rows] * (1 if module.signs is None else module.signs[:, None])
+    closeness = np.einsum("ij,ij->i", members, unit_rows(members.sum(axis=0) - members))
+    return -np.log1p(-(closeness.clip(0, 0.99) ** 2)).mean() * len(members) ** 0.25

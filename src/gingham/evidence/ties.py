@@ -53,6 +53,8 @@ def chance_above(is_above: np.ndarray, is_observed: np.ndarray) -> np.ndarray:
     for axis in (1, 0) * 5:
         n_observed = is_observed.sum(axis, keepdims=True)
         wanted = (is_above.sum(axis, keepdims=True) + 0.25) / (n_observed + 0.5)
-        expected = ((-np.expm1(-rates) * is_observed).sum(axis, keepdims=True) + 0.25) / (n_observed + 0.5)
+        expected = ((-np.expm1(-rates) * is_observed).sum(axis, keepdims=True) + 0.25) / (
+            n_observed + 0.5
+        )
         rates *= np.log1p(-wanted) / np.log1p(-expected)
     return -np.expm1(-rates)

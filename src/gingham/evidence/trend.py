@@ -42,10 +42,8 @@ def column_order(block: Cells, signs: np.ndarray) -> np.ndarray:
     # Gaps blur the mean ranks, so neighbours settle their order by a direct vote.
     for start in (0, 1, 0, 1):
         low, high = order[start:-1:2], order[start + 1 :: 2]
-        is_swapped = (scores[low] > scores[high]).sum(axis=1) > (scores[low] < scores[high]).sum(axis=1)
+        is_swapped = (scores[low] > scores[high]).sum(axis=1) > (scores[low] < scores[high]).sum(
+            axis=1
+        )
         order[start:-1:2], order[start + 1 :: 2] = np.where(is_swapped, [high, low], [low, high])
     return order
-
-
-def order_cost(n_columns: int) -> float:
-    return math.lgamma(n_columns + 1)

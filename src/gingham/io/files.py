@@ -31,6 +31,14 @@ def read_lines(path: PathLike) -> list[str]:
     return text.split("\n")
 
 
+def starts_with(path: PathLike, signature: bytes) -> bool:
+    """Only a plain file is looked into: a pipe can be read just once."""
+    if not (Path(path).is_file() and os.access(path, os.R_OK)):
+        return False
+    with open(path, "rb") as file:
+        return file.read(len(signature)) == signature
+
+
 def _read_bytes(path: Path) -> bytes:
     too_large = InputError(f"{path} holds over {MAX_TEXT_BYTES / 1e9:g} GB of text, the limit.")
     try:

@@ -7,10 +7,10 @@ from itertools import combinations, islice
 import numpy as np
 
 from gingham.bicluster import Bicluster
-from gingham.evidence.background import Cells, fit_background
+from gingham.evidence.background import fit_background
 from gingham.evidence.linear import fit_rows, leading_profile
-from gingham.evidence.models import Judge
-from gingham.evidence.contrast import broad_correlation
+from gingham.evidence.models import BLOCK_MODELS, Judge, evidence_of
+from gingham.evidence.selection import strength
 from gingham.evidence.ties import without_ties
 from gingham.kernels.threads import thread_map
 from gingham.methods.auto.overlaps import extensions
@@ -22,12 +22,6 @@ from gingham.progress import track
 _MOST_ROUNDS = 12
 _SEEDS_PER_BATCH = 32
 _MOST_REPEATED = 0.7
-_CORRELATED = 1.12
-DEBUG = False
-
-
-def evidence_of(block: Bicluster) -> float:
-    return block.scores["evidence"]
 
 
 class BlockSearch:
@@ -44,7 +38,7 @@ class BlockSearch:
     ) -> None:
         self.smooth = without_ties(values)
         self.values, self.smallest, self.threshold = values, smallest, threshold
-        self.models = [model for model in models if model in ("level", "affine", "trend")]
+        self.models = [model for model in models if model in BLOCK_MODELS]
         self.slopes = {model != "level" for model in self.models}
         self.effort, self.n_jobs = effort, n_jobs
         self.accepted: list[Bicluster] = []
@@ -91,7 +85,9 @@ class BlockSearch:
         for block in blocks:
             self._cover(block, +1)
 
-    def _refined(self, rows: np.ndarray, columns: np.ndarray) -> list[tuple[float, np.ndarray, np.ndarray]]:
+    def _refined(
+        self, rows: np.ndarray, columns: np.ndarray
+    ) -> list[tuple[float, np.ndarray, np.ndarray]]:
         return [
             refine_linear(self.by_row, self.by_column, rows, columns, has_slope, self.smallest)
             for has_slope in sorted(self.slopes)
@@ -99,8 +95,7 @@ class BlockSearch:
 
     def _candidates(self, rng: np.random.Generator) -> list[Bicluster]:
         """Refine the seeds, strongest first, until several batches in a row bring nothing."""
-        self.is_correlated = broad_correlation(self.judge.profiles) > _CORRELATED
-        if DEBUG: print('corr %.2f' % broad_correlation(self.judge.profiles),end=' ')
+        self.is_correlated = self.judge.is_correlated
         seeds = find_seeds(self.by_column, self.effort, rng, self.n_jobs)
         is_reached = np.zeros(self.values.shape, dtype=bool)
         fresh = (seed for seed in seeds if is_reached[np.ix_(*seed)].mean() < 0.5)
@@ -113,19 +108,26 @@ class BlockSearch:
             for outcomes in thread_map(lambda seed: self._refined(*seed), batch, self.n_jobs):
                 for evidence, rows, columns in outcomes:
                     # A block's own cells still distort the background, so be lenient for now.
-                    if evidence > self.threshold - 10 and (block := Bicluster(rows, columns)) not in found:
+                    if (
+                        evidence > self.threshold - 10
+                        and (block := Bicluster(rows, columns)) not in found
+                    ):
                         is_reached[np.ix_(rows, columns)] = True
                         if self._has_border(block):
                             found[block], n_idle = evidence, 0
             if n_idle >= patience:
                 break
-        # By the root of the area, so that a block comes before its union with another.
-        return sorted(found, key=lambda block: -found[block] / np.sqrt(block.area))
+        return sorted(found, key=lambda block: -strength(found[block], block.area))
 
     def _polished(self, start: Bicluster) -> Bicluster:
         """The best block near `start`, under any model."""
-        places = [Bicluster(rows, columns) for _, rows, columns in self._refined(start.rows, start.columns)]
-        if "trend" in self.models and (trend := refine_trend(self.by_row, self.by_column, places[-1])):
+        places = [
+            Bicluster(rows, columns)
+            for _, rows, columns in self._refined(start.rows, start.columns)
+        ]
+        if "trend" in self.models and (
+            trend := refine_trend(self.by_row, self.by_column, places[-1])
+        ):
             places.append(trend)
         options = [self.judge.assess(place, self.models) for place in dict.fromkeys(places)]
         return max(options, key=lambda one: (self._is_large_enough(one), evidence_of(one)))
@@ -135,10 +137,15 @@ class BlockSearch:
 
     def _is_worthy(self, block: Bicluster, slack: float = 0) -> bool:
         is_new = np.mean(self.n_covering[np.ix_(block.rows, block.columns)] > 0) < _MOST_REPEATED
-        return is_new and self._is_large_enough(block) and evidence_of(block) > self.threshold - slack
+        return (
+            is_new and self._is_large_enough(block) and evidence_of(block) > self.threshold - slack
+        )
 
     def _consider(self, candidate: Bicluster) -> bool:
-        if np.mean(self.n_covering[np.ix_(candidate.rows, candidate.columns)] > 0) >= _MOST_REPEATED:
+        if (
+            np.mean(self.n_covering[np.ix_(candidate.rows, candidate.columns)] > 0)
+            >= _MOST_REPEATED
+        ):
             return False
         block = self._polished(candidate)
         if not (self._is_worthy(block, slack=10) and self._has_border(block)):
@@ -168,7 +175,9 @@ class BlockSearch:
                 continue
             first, second = pair
             apart = evidence_of(first) + evidence_of(second)
-            union = Bicluster(np.union1d(first.rows, second.rows), np.union1d(first.columns, second.columns))
+            union = Bicluster(
+                np.union1d(first.rows, second.rows), np.union1d(first.columns, second.columns)
+            )
             with self._uncovered(*pair):
                 joined = self.judge.assess(union, self.models)
                 if evidence_of(joined) > apart / 2:
@@ -206,5 +215,6 @@ def _shared_shares(first: Bicluster, second: Bicluster) -> tuple[float, float]:
     """Shared rows and shared columns, as shares of the smaller set."""
     return (
         len(np.intersect1d(first.rows, second.rows, True)) / min(len(first.rows), len(second.rows)),
-        len(np.intersect1d(first.columns, second.columns, True)) / min(len(first.columns), len(second.columns)),
+        len(np.intersect1d(first.columns, second.columns, True))
+        / min(len(first.columns), len(second.columns)),
     )

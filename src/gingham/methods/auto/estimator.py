@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from gingham.bicluster import Bicluster
-from gingham.checks import InputError, check_choice, check_count, check_number
-from gingham.evidence.contrast import row_profiles
-from gingham.evidence.models import FALSE_ALARM, MODELS, Judge
-from gingham.evidence.order import best_first
-from gingham.evidence.ties import without_ties
+from gingham.checks import check_choice, check_count, check_number
+from gingham.evidence.models import FALSE_ALARM, MODELS, Judge, evidence_of
+from gingham.evidence.order import by_interest
+from gingham.evidence.profiles import row_profiles
+from gingham.evidence.selection import select
 from gingham.matrix import dense
-from gingham.methods.auto.blocks import BlockSearch, evidence_of
+from gingham.methods.auto.blocks import BlockSearch
 from gingham.methods.auto.modules import find_modules
 from gingham.methods.auto.ones import find_ones
 from gingham.methods.base import Biclusterer
@@ -52,30 +52,38 @@ class AutoBiclustering(Biclusterer):
         check_number("effort", self.effort, 0.01, 100)
 
     def _models(self) -> list[Any]:
-        return list(self.patterns) if isinstance(self.patterns, list | tuple | set) else [self.patterns]
+        return (
+            list(self.patterns)
+            if isinstance(self.patterns, list | tuple | set)
+            else [self.patterns]
+        )
 
     def _memory_needed(self, data: Prepared) -> float:
         n_rows, n_columns = data.values.shape
         return 80 * n_rows * n_columns
 
-    def _search(self, data: Prepared, rng: np.random.Generator, notes: list[str]) -> list[Bicluster]:
+    def _search(
+        self, data: Prepared, rng: np.random.Generator, notes: list[str]
+    ) -> list[Bicluster]:
         values, models = dense(data.values), self._models()
         smallest, threshold = (int(self.min_rows), int(self.min_columns)), -np.log(self.false_alarm)
         if values.shape[0] < smallest[0] or values.shape[1] < smallest[1]:
-            notes.append(f"The matrix is smaller than the smallest bicluster, {smallest[0]} × {smallest[1]}.")
+            notes.append(
+                f"The matrix is smaller than the smallest bicluster, {smallest[0]} × {smallest[1]}."
+            )
             return []
         search = BlockSearch(values, models, smallest, threshold, self.effort, self.n_jobs)
         if not search.run(rng):
             notes.append("The search reached its limit of rounds, so more biclusters may remain.")
-        found = list(search.accepted)
+        found = sorted(search.accepted, key=lambda block: -evidence_of(block))
+
         judge = Judge(values, search.by_column)
         if "ones" in models and judge.ones is not None:
-            rest = [judge.assess(one, ["ones"]) for one in find_ones(judge.ones, smallest, self.effort, rng)]
+            found += select(
+                judge, find_ones(judge.ones, smallest, self.effort, rng), ["ones"], threshold
+            )[0]
         elif "contrast" in models:
-            profiles = row_profiles(values, search.by_column.present > 0)
+            profiles = row_profiles(values, judge.cells.present > 0)
             modules = find_modules(profiles, smallest, self.effort, rng, self.n_jobs)
-            rest = [judge.assess(module, ["contrast"]) for module in modules]
-        else:
-            rest = []
-        found += [one for one in rest if evidence_of(one) > threshold]
-        return best_first(values, found)
+            found += by_interest(values, select(judge, modules, ["contrast"], threshold)[0])
+        return found

@@ -4,42 +4,52 @@ import numpy as np
 from scipy import sparse
 
 from gingham.bicluster import Bicluster
-from gingham.evidence.contrast import best_split, indicator, unit_rows, whitened
+from gingham.evidence.profiles import best_split, marker_profile, unit_rows, whitened
 from gingham.kernels.threads import thread_map
 
-CORE = 6
-COVER = 0.8
-SIGMAS = 1.5
-FRACTION = 0.55
-MERGE = 0.7
-ITER = 5
-MARKERS = 30
-NC = 2.0
-NONE = -1
+_CORE = 6  # a row and its nearest neighbours
+_CORE_REACH = 0.78  # of a core's own closeness: no other core starts within it
+_MEMBERSHIP = 0.52  # of the closeness of a module's best rows
+_ABOVE_CHANCE = 1.3  # deviations of the closeness of two rows at random
+_MERGING_ANGLE = 0.87  # of the modules' radius
+_N_ITERATIONS = 5
+_NONE = -1
 
 
 def find_modules(
-    profiles: np.ndarray, smallest: tuple[int, int], effort: float, rng: np.random.Generator, n_jobs: int | None
+    profiles: np.ndarray,
+    smallest: tuple[int, int],
+    effort: float,
+    rng: np.random.Generator,
+    n_jobs: int | None,
 ) -> list[Bicluster]:
     """Start from the densest spots, and let the modules compete for rows."""
-    if len(profiles) < 2 * CORE or profiles.shape[1] < 2 * smallest[1]:
+    if len(profiles) < 2 * _CORE or profiles.shape[1] < 2 * smallest[1]:
         return []
     points = whitened(profiles)
     labels = _cores(points, effort, rng, n_jobs)
-    spread = np.sum((points.T @ points) ** 2) / len(points) ** 2 - 1 / len(points)  # of a chance cosine
-    least = np.sqrt(-np.expm1(-(SIGMAS**2) * max(spread, 1e-6)))
-    for iteration in range(ITER):
-        if 0 < iteration < ITER - 1:
+    spread = np.sum((points.T @ points) ** 2) / len(points) ** 2 - 1 / len(
+        points
+    )  # of a chance cosine
+    least = np.sqrt(-np.expm1(-(_ABOVE_CHANCE**2) * max(spread, 1e-6)))
+    for iteration in range(_N_ITERATIONS):
+        if 0 < iteration < _N_ITERATIONS - 1:
             labels = _merged(points, labels)
         labels = _assigned(points, labels, least)
-    groups = (np.flatnonzero(labels == label) for label in np.unique(labels[labels != NONE]))
-    return [Bicluster(rows, _columns(profiles, rows, smallest[1])) for rows in groups if len(rows) >= smallest[0]]
+    groups = (np.flatnonzero(labels == label) for label in np.unique(labels[labels != _NONE]))
+    return [
+        Bicluster(rows, _columns(profiles, rows, smallest[1]))
+        for rows in groups
+        if len(rows) >= smallest[0]
+    ]
 
 
-def _cores(points: np.ndarray, effort: float, rng: np.random.Generator, n_jobs: int | None) -> np.ndarray:
+def _cores(
+    points: np.ndarray, effort: float, rng: np.random.Generator, n_jobs: int | None
+) -> np.ndarray:
     def nearest(pivots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         closeness = points[pivots] @ points.T
-        neighbours = np.argpartition(closeness, -CORE, axis=1)[:, -CORE:].copy()
+        neighbours = np.argpartition(closeness, -_CORE, axis=1)[:, -_CORE:].copy()
         return neighbours, np.take_along_axis(closeness, neighbours, axis=1).mean(axis=1)
 
     pivots = rng.permutation(len(points))[: int(8000 * effort) + 1]
@@ -47,38 +57,45 @@ def _cores(points: np.ndarray, effort: float, rng: np.random.Generator, n_jobs: 
     found = thread_map(nearest, batches, n_jobs, "Finding modules")
     neighbours, density = (np.concatenate(part) for part in zip(*found, strict=True))
 
-    labels, is_near_core = np.full(len(points), NONE), np.zeros(len(points), dtype=bool)
+    labels, is_near_core = np.full(len(points), _NONE), np.zeros(len(points), dtype=bool)
     n_cores = 0
     for core in neighbours[np.argsort(-density, kind="stable")]:
         if is_near_core[core].sum() > 1:
             continue
         labels[core[~is_near_core[core]]] = n_cores
         closeness = points @ points[core].sum(axis=0)
-        is_near_core |= closeness > COVER * closeness[core].mean()
+        is_near_core |= closeness > _CORE_REACH * closeness[core].mean()
         is_near_core[core] = True
         n_cores += 1
-        if n_cores >= NC * np.sqrt(len(points)):
+        if n_cores >= 2.6 * np.sqrt(len(points) * effort):
             break
     return labels
 
 
 def _sums(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    members = np.flatnonzero(labels != NONE)
+    members = np.flatnonzero(labels != _NONE)
     ones = np.ones(len(members), dtype=np.float32)
-    return sparse.csr_array((ones, (labels[members], members)), (max(labels.max() + 1, 1), len(points))) @ points
+    return (
+        sparse.csr_array(
+            (ones, (labels[members], members)), (max(labels.max() + 1, 1), len(points))
+        )
+        @ points
+    )
 
 
 def _merged(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Join pairs of modules with nearly one centre, the closest first."""
     sums = _sums(points, labels)
-    sizes = np.bincount(labels[labels != NONE], minlength=len(sums))
+    sizes = np.bincount(labels[labels != _NONE], minlength=len(sums))
     # The mean cosine between members gives a module's radius without the bias of a small sample.
     agreement = ((sums**2).sum(axis=1) - sizes) / np.maximum(sizes * (sizes - 1), 1)
     radii = np.arccos(np.sqrt(np.clip(agreement, 0, 1))) * (sizes > 1)
     centres = unit_rows(sums)
-    closeness = MERGE * np.add.outer(radii, radii) / 2 - np.arccos(np.clip(centres @ centres.T, -1, 1))
+    closeness = _MERGING_ANGLE * np.add.outer(radii, radii) / 2 - np.arccos(
+        np.clip(centres @ centres.T, -1, 1)
+    )
     pairs = np.argwhere(np.triu(closeness, 1) > 0)
-    renamed, used = np.append(np.arange(len(centres)), NONE), set()
+    renamed, used = np.append(np.arange(len(centres)), _NONE), set()
     for a, b in pairs[np.argsort(-closeness[tuple(pairs.T)], kind="stable")]:
         if a not in used and b not in used:
             renamed[b] = a
@@ -88,7 +105,7 @@ def _merged(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def _assigned(points: np.ndarray, labels: np.ndarray, least: float) -> np.ndarray:
     """Each row joins the closest module that it is not far outside of, or none."""
-    sums, members = _sums(points, labels), np.flatnonzero(labels != NONE)
+    sums, members = _sums(points, labels), np.flatnonzero(labels != _NONE)
     lengths, own = np.linalg.norm(sums, axis=1), labels[members]
     closeness = points @ unit_rows(sums).T
     # A member is held against the rest of its module, or it would never leave.
@@ -97,15 +114,14 @@ def _assigned(points: np.ndarray, labels: np.ndarray, least: float) -> np.ndarra
     closeness[members, own] = to_rest
     cuts = np.full(len(sums), np.inf)
     for label in np.flatnonzero(np.bincount(own) >= 3):
-        cuts[label] = max(least, FRACTION * np.sort(to_rest[own == label])[-CORE:].mean())
+        cuts[label] = max(least, _MEMBERSHIP * np.sort(to_rest[own == label])[-_CORE:].mean())
     closeness *= closeness >= cuts
-    return np.where(closeness.max(axis=1) > 0, closeness.argmax(axis=1), NONE)
+    return np.where(closeness.max(axis=1) > 0, closeness.argmax(axis=1), _NONE)
 
 
 def _columns(profiles: np.ndarray, rows: np.ndarray, fewest: int) -> np.ndarray:
     """The columns that the module sets apart, sharpened by the rows that best mark them."""
-    rough = best_split(profiles[rows].sum(axis=0), fewest)
-    if not MARKERS: return rough
-    correlations = profiles @ indicator(rough, profiles.shape[1])
-    markers = np.argsort(-np.abs(correlations))[: min(MARKERS, 2 * len(rows))]
-    return best_split(correlations[markers] @ profiles[markers], fewest)
+    columns = best_split(profiles[rows].sum(axis=0), fewest)
+    for _ in range(2):
+        columns = best_split(marker_profile(profiles, columns), fewest)
+    return columns

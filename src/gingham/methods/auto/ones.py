@@ -10,7 +10,9 @@ _STARTS_PER_BATCH = 64
 _MOST_COLUMNS = 30
 
 
-def find_ones(ones: Ones, smallest: tuple[int, int], effort: float, rng: np.random.Generator) -> list[Bicluster]:
+def find_ones(
+    ones: Ones, smallest: tuple[int, int], effort: float, rng: np.random.Generator
+) -> list[Bicluster]:
     """From each starting column, keep adding the best next one, and keep the best set on the way."""
     is_one, chance = ones.is_one.astype(float), ones.chance.astype(float)
     starts = rng.permutation(is_one.shape[1])[: int(512 * effort) + 1]
@@ -23,7 +25,11 @@ def find_ones(ones: Ones, smallest: tuple[int, int], effort: float, rng: np.rand
         for length in range(2, max(_MOST_COLUMNS, smallest[1]) + 1):
             n_full = full @ is_one
             n_full[each[:, None], paths] = 0
-            evidence = np.where(n_full >= smallest[0], ones.set_evidence(n_full, expected @ chance, min(length, len(chance.T))), -np.inf)
+            evidence = np.where(
+                n_full >= smallest[0],
+                ones.set_evidence(n_full, expected @ chance, min(length, len(chance.T))),
+                -np.inf,
+            )
             added, reached = evidence.argmax(axis=1), evidence.max(axis=1)
             if length >= smallest[1]:
                 best_length[reached > best] = length
@@ -33,5 +39,9 @@ def find_ones(ones: Ones, smallest: tuple[int, int], effort: float, rng: np.rand
             expected = expected * chance[:, added].T
             if not full.any():
                 break
-        found |= {tuple(sorted(path[:length])) for path, length in zip(paths, best_length, strict=True) if length}
+        found |= {
+            tuple(sorted(path[:length]))
+            for path, length in zip(paths, best_length, strict=True)
+            if length
+        }
     return [Bicluster(ones.is_one[:, columns].all(axis=1), columns) for columns in sorted(found)]

@@ -9,7 +9,9 @@ from gingham.evidence.linear import fit_rows, leading_profile
 _CLEAN = 0.6  # the share of a shared line's cells that are expected to fit
 
 
-def extensions(by_row: Cells, by_column: Cells, block: Bicluster, others: list[Bicluster]) -> list[Bicluster]:
+def extensions(
+    by_row: Cells, by_column: Cells, block: Bicluster, others: list[Bicluster]
+) -> list[Bicluster]:
     """The block with those rows, or columns, of the others that fit it in most of their cells."""
     rows, columns = block.rows, block.columns
     profile = leading_profile(by_row, rows, columns)
@@ -34,17 +36,25 @@ def extensions(by_row: Cells, by_column: Cells, block: Bicluster, others: list[B
     return [one for one in (wider, taller) if one != block]
 
 
-def _mostly_fit(lines: Cells, usual: np.ndarray, basis: np.ndarray, spreads: np.ndarray, noise: float) -> np.ndarray:
+def _mostly_fit(
+    lines: Cells, usual: np.ndarray, basis: np.ndarray, spreads: np.ndarray, noise: float
+) -> np.ndarray:
     """Fit each line to `usual` plus the basis, by reweighting, letting some cells miss."""
     residuals = left = lines.scores - usual
     weights = lines.present
     products = (basis[:, :, None] * basis[:, None, :]).reshape(len(basis), -1)
     for tolerance in np.geomspace(max(1.0, noise), noise, 8):
-        gram = (weights @ products).reshape(-1, len(spreads), len(spreads)) + np.diag(noise / spreads)
+        gram = (weights @ products).reshape(-1, len(spreads), len(spreads)) + np.diag(
+            noise / spreads
+        )
         terms = np.linalg.solve(gram, ((weights * left) @ basis)[:, :, None])[:, :, 0]
         residuals = left - terms @ basis.T
         weights = lines.present / (1 + residuals**2 / (2 * tolerance)) ** 2
     ratios = lines.surprise - residuals**2 / (2 * noise) - np.log(2 * np.pi * noise) / 2
-    evidence = (np.logaddexp(ratios + np.log(_CLEAN), np.log(1 - _CLEAN)) * lines.present).sum(axis=1)
-    cost = (terms**2 / spreads + np.log1p(spreads * _CLEAN * (basis**2).sum(axis=0) / noise)).sum(axis=1) / 2
+    evidence = (np.logaddexp(ratios + np.log(_CLEAN), np.log(1 - _CLEAN)) * lines.present).sum(
+        axis=1
+    )
+    cost = (terms**2 / spreads + np.log1p(spreads * _CLEAN * (basis**2).sum(axis=0) / noise)).sum(
+        axis=1
+    ) / 2
     return evidence - cost > 0

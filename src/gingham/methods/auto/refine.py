@@ -6,7 +6,13 @@ import numpy as np
 
 from gingham.evidence.background import Cells
 from gingham.evidence.chance import choice_cost
-from gingham.evidence.linear import block_evidence, fit_columns, fit_rows, leading_profile, standardize
+from gingham.evidence.linear import (
+    block_evidence,
+    fit_columns,
+    fit_rows,
+    leading_profile,
+    standardize,
+)
 from gingham.kernels.jit import jit
 
 _MOST_ROUNDS = 20

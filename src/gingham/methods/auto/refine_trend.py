@@ -43,7 +43,8 @@ def _agreed_chain(block: Cells, signs: np.ndarray) -> np.ndarray:
         # Of the two columns at the worst step, drop the one more at odds with all the others.
         worst = int(np.argmax(broken))
         clashes = [
-            np.sum(scores[order[:at]] >= scores[order[at]]) + np.sum(scores[order[at + 1 :]] <= scores[order[at]])
+            np.sum(scores[order[:at]] >= scores[order[at]])
+            + np.sum(scores[order[at + 1 :]] <= scores[order[at]])
             for at in (worst, worst + 1)
         ]
         order = np.delete(order, worst + int(np.argmax(clashes)))

@@ -33,7 +33,9 @@ def _views(by_column: Cells) -> list[np.ndarray]:
     return views
 
 
-def find_seeds(by_column: Cells, effort: float, rng: np.random.Generator, n_jobs: int | None) -> list[Seed]:
+def find_seeds(
+    by_column: Cells, effort: float, rng: np.random.Generator, n_jobs: int | None
+) -> list[Seed]:
     """A seed from each pivot row in each view, the most promising first."""
     n_rows = len(by_column.scores)
     pivots = rng.permutation(n_rows)[: int(effort * np.clip(n_rows / 20, 256, 512)) + 1]
@@ -61,14 +63,18 @@ def _iterate(view: np.ndarray, pivots: np.ndarray) -> list[tuple[float, Seed]]:
         column_scores = (rows.conj() @ view).conj() - row_echo * columns
         columns, column_echo = _shrink(column_scores)
     strengths = np.linalg.norm(rows, axis=1) * np.linalg.norm(columns, axis=1)
-    seeds = zip(_strongest(row_scores, _FEWEST[0]), _strongest(column_scores, _FEWEST[1]), strict=True)
+    seeds = zip(
+        _strongest(row_scores, _FEWEST[0]), _strongest(column_scores, _FEWEST[1]), strict=True
+    )
     return list(zip(strengths, seeds, strict=True))
 
 
 def _shrink(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Standardise in place and soft-threshold. Also returns the summed slope of that map."""
     sizes = np.abs(scores)
-    scale = 1 / (np.sqrt(np.einsum("ij,ij->i", sizes, sizes) / sizes.shape[1])[:, None] + np.float32(1e-9))
+    scale = 1 / (
+        np.sqrt(np.einsum("ij,ij->i", sizes, sizes) / sizes.shape[1])[:, None] + np.float32(1e-9)
+    )
     scores *= scale
     kept = 1 - _THRESHOLD / np.maximum(sizes * scale, _THRESHOLD)
     slope = np.count_nonzero(kept, axis=1, keepdims=True).astype(np.float32)

@@ -1,0 +1,103 @@
+"""Rows as directions: how alike two rows run, and which columns a direction sets apart."""
+
+import numpy as np
+from scipy.special import betaincinv
+
+_MOST_AXES = 256
+_CLIP = 2.2  # so that one odd sample cannot make rows look alike
+_RIDGE, _DAMPING = 4.0, 0.75
+_IMPUTING_AXES = 8
+_N_MARKERS = 20
+_CORRELATED = 1.12
+
+
+def unit_rows(rows: np.ndarray) -> np.ndarray:
+    return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-20)
+
+
+def centred_units(values: np.ndarray, usable: np.ndarray) -> np.ndarray:
+    """Each row less its mean, at unit length, so that a dot product is a correlation."""
+    values = np.where(usable, values, 0)
+    means = values.sum(axis=1, keepdims=True) / np.maximum(usable.sum(axis=1, keepdims=True), 1)
+    centred = (values - means) * usable
+    return unit_rows(centred / (np.abs(centred).max() or 1)).astype(np.float32)
+
+
+def row_profiles(values: np.ndarray, usable: np.ndarray) -> np.ndarray:
+    """Unit rows, less what all rows share, with loud columns and outliers turned down."""
+    profiles = centred_units(values, usable)
+    profiles /= (profiles.std(axis=0) + 1e-9) ** 0.6
+    limit = _CLIP * profiles.std()
+    profiles = profiles.clip(-limit, limit)
+    shared = profiles.sum(axis=0) / np.maximum(usable.sum(axis=0), 1)
+    profiles = centred_units(profiles - shared, usable)
+    if usable.all():
+        return profiles
+    # Left at 0, gaps in the same columns would make rows look alike.
+    axes = _principal_axes(profiles)[1][:, ::-1][:, : min(_IMPUTING_AXES, profiles.shape[1] // 4)]
+    for _ in range(3):
+        profiles = np.where(usable, profiles, profiles @ axes @ axes.T)
+    return unit_rows(profiles)
+
+
+def whitened(profiles: np.ndarray) -> np.ndarray:
+    """Turn down the broad trends that most rows follow, so that closeness is specific."""
+    variances, axes = _principal_axes(profiles)
+    factors = (variances + _RIDGE * variances.mean() + 1e-6) ** -_DAMPING
+    return unit_rows(profiles @ (axes * factors))
+
+
+def _principal_axes(profiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rising variances and their axes; for many columns, only the leading ones, by sketching."""
+    n_columns = profiles.shape[1]
+    if n_columns <= _MOST_AXES:
+        basis = np.eye(n_columns, dtype=np.float32)
+    else:
+        shape = n_columns, min(len(profiles), _MOST_AXES)
+        basis = np.random.default_rng(0).standard_normal(shape, np.float32)
+        for _ in range(2):
+            basis = np.linalg.qr(profiles.T @ (profiles @ basis))[0]
+        profiles = profiles @ basis
+    variances, axes = np.linalg.eigh((profiles.T @ profiles).astype(np.float64))
+    return np.maximum(variances, 0).astype(np.float32), basis @ axes.astype(np.float32)
+
+
+def is_broadly_correlated(units: np.ndarray) -> bool:
+    """Does a typical pair of rows correlate more than by chance, as in most real data?"""
+    n_columns, filled = units.shape[1], np.flatnonzero(units.any(axis=1))
+    if len(filled) < 2:
+        return False
+    n_pairs = 2_000_000 // max(n_columns, 100) + 100
+    first, second = np.random.default_rng(0).choice(filled, (2, n_pairs))
+    squares = np.einsum("ij,ij->i", units[first], units[second])[first != second] ** 2
+    by_chance = betaincinv(0.5, max(n_columns - 2, 1) / 2, 0.5)
+    return bool(np.median(squares) > _CORRELATED * by_chance)
+
+
+def indicator(columns: np.ndarray, n_columns: int) -> np.ndarray:
+    """A group of columns as a centred profile of unit length."""
+    marks = np.zeros(n_columns, dtype=np.float32)
+    marks[columns] = 1
+    return unit_rows(marks - marks.mean())
+
+
+def marker_profile(profiles: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The joint profile of the rows, up or down, that best mark a group of columns."""
+    correlations = profiles @ indicator(columns, profiles.shape[1])
+    n_markers = min(_N_MARKERS, len(profiles))
+    markers = np.argpartition(-np.abs(correlations), n_markers - 1)[:n_markers]
+    return unit_rows(correlations[markers] @ profiles[markers])
+
+
+def best_split(profile: np.ndarray, fewest: int = 1) -> np.ndarray:
+    """The smaller of the two groups, high and low, that best describe a profile."""
+    n, order = len(profile), np.argsort(profile, kind="stable")
+    centred, n_low = profile[order].astype(float) - profile.mean(), np.arange(1, n)
+    between = np.cumsum(centred)[:-1] ** 2 * n / (n_low * (n - n_low))
+    explained = np.minimum(between / (centred @ centred + 1e-30), 1 - 1e-9)
+    # Least squares alone favours equal halves; the labels' entropy makes up for that.
+    entropy = -n_low * np.log(n_low / n) - (n - n_low) * np.log1p(-n_low / n)
+    fit = -n / 2 * np.log1p(-explained) - 0.6 * entropy
+    fit[np.minimum(n_low, n - n_low) < fewest] = -np.inf
+    cut = int(np.argmax(fit)) + 1
+    return np.sort(order[:cut] if cut < n / 2 else order[cut:])

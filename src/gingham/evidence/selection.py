@@ -1,0 +1,53 @@
+"""The one rule for what is reported: evidence beyond chance that better biclusters leave unexplained."""
+
+from collections import Counter
+from collections.abc import Collection
+
+import numpy as np
+
+from gingham.bicluster import Bicluster
+from gingham.evidence.models import BLOCK_MODELS, Judge, evidence_of
+from gingham.progress import track
+
+_MOST_REPEATED = 0.5
+
+
+def strength(evidence: float, area: int) -> float:
+    """Dividing by the root of the area puts a block ahead of its parts and of its unions."""
+    return evidence / np.sqrt(area)
+
+
+def select(
+    judge: Judge, candidates: list[Bicluster], models: Collection[str], threshold: float
+) -> tuple[list[Bicluster], Counter[str]]:
+    """The biclusters to report, by falling evidence, and why the others were dropped."""
+    weighed = [
+        judge.assess(one, models) for one in track(candidates, "Weighing evidence", len(candidates))
+    ]
+    beyond_chance = [one for one in weighed if evidence_of(one) > threshold]
+    unexplained = judge.cells._replace(present=judge.cells.present.copy())
+    second_judge = Judge(judge.values, unexplained)
+    is_covered = np.zeros(judge.values.shape, dtype=bool)
+    kept = []
+    for one in sorted(beyond_chance, key=lambda one: -strength(evidence_of(one), one.area)):
+        place = np.ix_(one.rows, one.columns)
+        repeated = is_covered[place].mean()
+        if repeated >= _MOST_REPEATED:
+            continue
+        if (
+            repeated == 0
+            or not _is_block(one)
+            or evidence_of(second_judge.assess(one, BLOCK_MODELS)) > threshold
+        ):
+            kept.append(one)
+            is_covered[place], unexplained.present[place] = True, 0
+    dropped = {
+        "no better than chance": len(weighed) - len(beyond_chance),
+        "mostly repeating a better one": len(beyond_chance) - len(kept),
+    }
+    return sorted(kept, key=lambda one: -evidence_of(one)), Counter(dropped)
+
+
+def _is_block(one: Bicluster) -> bool:
+    """The other models weigh whole rows, so a few covered cells say nothing about them."""
+    return not str(one.pattern).startswith(("co-expressed", "ones"))

@@ -1,0 +1,41 @@
+"""AnnData files. They store cells in rows, so they are transposed on the way in."""
+
+import warnings
+
+from gingham.checks import InputError, some_of
+from gingham.io.files import PathLike
+from gingham.matrix import Matrix
+
+SIGNATURE = b"\x89HDF\r\n\x1a\n"
+
+
+def read_h5ad(path: PathLike, layer: str | None) -> Matrix:
+    """`layer` names a layer, or "raw"; None reads X."""
+    try:
+        import anndata
+    except ImportError as error:
+        raise InputError(
+            f"Reading {path} needs anndata. Install it with: pip install anndata"
+        ) from error
+    try:
+        with warnings.catch_warnings():
+            # About old layouts and repeated names, which Matrix reports in its own notes.
+            warnings.simplefilter("ignore")
+            cells = anndata.read_h5ad(path)
+    except (OSError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"Cannot read {path} as an h5ad file: {error}") from error
+
+    choices = {"X": (cells.X, cells.var_names)}
+    if cells.raw is not None:
+        choices["raw"] = cells.raw.X, cells.raw.var_names
+    choices |= {name: (values, cells.var_names) for name, values in cells.layers.items() if name}
+    choices = {name: choice for name, choice in choices.items() if choice[0] is not None}
+    layer = layer or "X"
+    if layer not in choices:
+        raise InputError(
+            f"{path} has no layer {layer!r}. Choose with --layer from: {some_of(choices, 20) or 'none'}."
+        )
+    values, genes = choices.pop(layer)
+    others = f" The file also has {some_of(choices, 20)}; choose with --layer." if choices else ""
+    note = f"Read {layer!r}, with genes as rows and cells as columns.{others}"
+    return Matrix(values.T, genes, cells.obs_names, annotations=cells.obs, notes=[note])
