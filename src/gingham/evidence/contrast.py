@@ -43,4 +43,4 @@ def contrast_evidence(
     earned = np.sqrt(np.arange(1, len(own) + 1) * n_near) * (excess + np.expm1(-excess))
     squares = np.minimum(correlations[rows] ** 2, 0.998)
     profile_cost = (n_columns - 2) / 2 * (1 + np.log1p(np.sum(squares / (1 - squares))))
-    return float(earned.max() - profile_cost - np.log(len(rarities))), signs
+    return float(earned.max() - profile_cost - np.log(profiles.size)), signs

@@ -88,6 +88,9 @@ class Judge:
                 fit = fit_rows(block, rows, columns, profile, has_slope)
                 evidence = block_evidence(fit, rows, len(columns), has_slope) - choice
                 if evidence > 0:
+                    # One odd row must not carry the others.
+                    most = 3 * max(np.median(fit.evidence), 3)
+                    evidence -= np.maximum(fit.evidence - most, 0).sum()
                     evidence -= block.present.sum() * self._habit(place, fit)
                 yield _Finding(evidence, *_in_words(fit.prior, fit.offsets, fit.slopes, has_slope))
         if "trend" in models:

@@ -8,7 +8,8 @@ _CLIP = 2.2  # so that one odd sample cannot make rows look alike
 _RIDGE, _DAMPING = 4.0, 0.75
 _IMPUTING_AXES = 8
 _N_MARKERS = 20
-_CORRELATED = 1.12
+_CORRELATED = 1.1
+_SAMPLE_ROWS = 400
 
 
 def unit_rows(rows: np.ndarray) -> np.ndarray:
@@ -67,11 +68,10 @@ def is_broadly_correlated(units: np.ndarray) -> bool:
     n_columns, filled = units.shape[1], np.flatnonzero(units.any(axis=1))
     if len(filled) < 2:
         return False
-    n_pairs = 2_000_000 // max(n_columns, 100) + 100
-    first, second = np.random.default_rng(0).choice(filled, (2, n_pairs))
-    squares = np.einsum("ij,ij->i", units[first], units[second])[first != second] ** 2
+    sample = units[np.random.default_rng(0).permutation(filled)[:_SAMPLE_ROWS]]
+    squares = (sample @ sample.T)[np.triu_indices(len(sample), 1)] ** 2
     by_chance = betaincinv(0.5, max(n_columns - 2, 1) / 2, 0.5)
-    return bool(np.median(squares) > _CORRELATED * by_chance)
+    return bool(np.median(squares) > (_CORRELATED + 5 / len(sample)) * by_chance)
 
 
 def indicator(columns: np.ndarray, n_columns: int) -> np.ndarray:

@@ -14,6 +14,7 @@ from gingham.evidence.profiles import row_profiles
 from gingham.evidence.selection import select
 from gingham.matrix import dense
 from gingham.methods.auto.blocks import BlockSearch
+from gingham.methods.auto.cover import Cover
 from gingham.methods.auto.modules import find_modules
 from gingham.methods.auto.ones import find_ones
 from gingham.methods.base import Biclusterer
@@ -72,18 +73,28 @@ class AutoBiclustering(Biclusterer):
                 f"The matrix is smaller than the smallest bicluster, {smallest[0]} × {smallest[1]}."
             )
             return []
-        search = BlockSearch(values, models, smallest, threshold, self.effort, self.n_jobs)
-        if not search.run(rng):
+        cover = Cover(values, models, smallest)
+        search = BlockSearch(cover, threshold, self.effort, self.n_jobs)
+        if cover.models:
+            search.run(rng)
+        rest = self._rest(cover, threshold, rng)
+        # With few columns a block is easier to see as a module; with no others about, it is one.
+        hints = [(one.rows, np.arange(values.shape[1])) for one in rest if not cover.judge.is_correlated]
+        if cover.models and search.grow(hints):
+            search.run(rng)
+            rest = self._rest(cover, threshold, rng)
+        if search.ran_out:
             notes.append("The search reached its limit of rounds, so more biclusters may remain.")
-        found = sorted(search.accepted, key=lambda block: -evidence_of(block))
+        return sorted(cover.blocks, key=lambda block: -evidence_of(block)) + rest
 
-        judge = Judge(values, search.by_column)
+    def _rest(self, cover: Cover, threshold: float, rng: np.random.Generator) -> list[Bicluster]:
+        """What the blocks leave: sets of ones in 0/1 data, and modules in any other."""
+        judge, models = Judge(cover.values, cover.by_column), self._models()
         if "ones" in models and judge.ones is not None:
-            found += select(
-                judge, find_ones(judge.ones, smallest, self.effort, rng), ["ones"], threshold
-            )[0]
-        elif "contrast" in models:
-            profiles = row_profiles(values, judge.cells.present > 0)
-            modules = find_modules(profiles, smallest, self.effort, rng, self.n_jobs)
-            found += by_interest(values, select(judge, modules, ["contrast"], threshold)[0])
-        return found
+            found = find_ones(judge.ones, cover.smallest, self.effort, rng)
+            return select(judge, found, ["ones"], threshold)[0]
+        if "contrast" not in models:
+            return []
+        usable = judge.cells.present > 0
+        found = find_modules(cover.values, usable, cover.smallest, self.effort, rng, self.n_jobs)
+        return by_interest(cover.values, select(judge, found, ["contrast"], threshold)[0])

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from gingham.bicluster import Bicluster
-from gingham.evidence.profiles import best_split, marker_profile, unit_rows, whitened
+from gingham.evidence.profiles import best_split, marker_profile, row_profiles, unit_rows, whitened
 from gingham.kernels.threads import thread_map
 
 _CORE = 6  # a row and its nearest neighbours
@@ -17,15 +17,17 @@ _NONE = -1
 
 
 def find_modules(
-    profiles: np.ndarray,
+    values: np.ndarray,
+    usable: np.ndarray,
     smallest: tuple[int, int],
     effort: float,
     rng: np.random.Generator,
     n_jobs: int | None,
 ) -> list[Bicluster]:
     """Start from the densest spots, and let the modules compete for rows."""
-    if len(profiles) < 2 * _CORE or profiles.shape[1] < 2 * smallest[1]:
+    if len(values) < 2 * _CORE or values.shape[1] < 2 * smallest[1]:
         return []
+    profiles = row_profiles(values, usable)
     points = whitened(profiles)
     labels = _cores(points, effort, rng, n_jobs)
     spread = np.sum((points.T @ points) ** 2) / len(points) ** 2 - 1 / len(
@@ -37,11 +39,13 @@ def find_modules(
             labels = _merged(points, labels)
         labels = _assigned(points, labels, least)
     groups = (np.flatnonzero(labels == label) for label in np.unique(labels[labels != _NONE]))
-    return [
-        Bicluster(rows, _columns(profiles, rows, smallest[1]))
-        for rows in groups
-        if len(rows) >= smallest[0]
-    ]
+    modules = []
+    for rows in (rows for rows in groups if len(rows) >= smallest[0]):
+        columns = _columns(profiles, rows, smallest[1])
+        if not values[np.ix_(rows, columns)].any():  # say where the rows are on, not where off
+            columns = np.setdiff1d(np.arange(values.shape[1]), columns)
+        modules.append(Bicluster(rows, columns))
+    return modules
 
 
 def _cores(

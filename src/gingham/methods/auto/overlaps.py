@@ -4,28 +4,25 @@ import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.evidence.background import Cells
-from gingham.evidence.linear import fit_rows, leading_profile
+from gingham.methods.auto.cover import Cover
 
 _CLEAN = 0.6  # the share of a shared line's cells that are expected to fit
 
 
-def extensions(
-    by_row: Cells, by_column: Cells, block: Bicluster, others: list[Bicluster]
-) -> list[Bicluster]:
+def extensions(cover: Cover, block: Bicluster, others: list[Bicluster]) -> list[Bicluster]:
     """The block with those rows, or columns, of the others that fit it in most of their cells."""
     rows, columns = block.rows, block.columns
-    profile = leading_profile(by_row, rows, columns)
-    fit = fit_rows(by_row, rows, columns, profile, True)
+    fit, profile = cover.affine_fit(block)
     prior = fit.prior
 
     new_columns = np.setdiff1d(np.concatenate([one.columns for one in others]), columns)
-    cells = by_row.at(new_columns, rows)
+    cells = cover.by_row.at(new_columns, rows)
     basis = fit.slopes[rows, None]
     fits = _mostly_fit(cells, fit.offsets[rows], basis, np.ones(1), prior.noise)
     wider = Bicluster(rows, [*columns, *new_columns[fits]])
 
     new_rows = np.setdiff1d(np.concatenate([one.rows for one in others]), rows)
-    cells = by_column.at(new_rows, columns)
+    cells = cover.by_column.at(new_rows, columns)
     basis = np.column_stack([np.ones(len(columns)), profile])
     spreads = np.array([prior.offset_spread, prior.slope_spread])
     usual = basis @ [prior.offset, prior.slope]

@@ -1,0 +1,89 @@
+"""The blocks accepted so far, and the background of what they leave."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from gingham.bicluster import Bicluster
+from gingham.evidence.background import fit_background
+from gingham.evidence.linear import RowFit, fit_rows, leading_profile
+from gingham.evidence.models import BLOCK_MODELS, Judge, evidence_of
+from gingham.evidence.ties import without_ties
+from gingham.methods.auto.refine import refine_linear
+from gingham.methods.auto.refine_trend import refine_trend
+
+_MOST_REPEATED = 0.7
+
+
+class Cover:
+    """A block's cells count as missing for all others, which is what lets blocks overlap.
+
+    `by_row` and `by_column` hold the open cells, with that axis's lines in their columns.
+    """
+
+    def __init__(self, values: np.ndarray, models: Collection[str], smallest: tuple[int, int]) -> None:
+        self.values, self.smallest = values, smallest
+        self.models = [model for model in models if model in BLOCK_MODELS]
+        self.blocks: list[Bicluster] = []
+        self.n_covering = np.zeros(values.shape, dtype=np.int16)
+        self.refit(ties_too=True)
+
+    def refit(self, ties_too: bool = False) -> None:
+        """Fit the background to the open cells. A block left in it would echo along its lines."""
+        is_covered = self.n_covering > 0
+        if ties_too:
+            self._smooth = without_ties(self.values, is_covered)
+        self._whole = fit_background(self._smooth, is_covered)
+        self.by_column = self._whole._replace(present=self._whole.present * ~is_covered)
+        self.by_row = self.by_column.transposed()
+        self.judge = Judge(self.values, self.by_column)
+
+    def add(self, block: Bicluster) -> None:
+        if block not in self.blocks:
+            self.blocks.append(block)
+            self._count(block, +1)
+
+    def remove(self, block: Bicluster) -> None:
+        self.blocks.remove(block)
+        self._count(block, -1)
+
+    @contextmanager
+    def opened(self, *blocks: Bicluster) -> Iterator[None]:
+        for block in blocks:
+            self._count(block, -1)
+        yield
+        for block in blocks:
+            self._count(block, +1)
+
+    def _count(self, block: Bicluster, change: int) -> None:
+        place = np.ix_(block.rows, block.columns)
+        self.n_covering[place] += change
+        is_open = self._whole.present[place] * (self.n_covering[place] == 0)
+        self.by_column.present[place] = self.by_row.present.T[place] = is_open
+
+    def is_new(self, block: Bicluster) -> bool:
+        return np.mean(self.n_covering[np.ix_(block.rows, block.columns)] > 0) < _MOST_REPEATED
+
+    def affine_fit(self, block: Bicluster) -> tuple[RowFit, np.ndarray]:
+        """Every row against the block, and the block's profile."""
+        profile = leading_profile(self.by_row, block.rows, block.columns)
+        return fit_rows(self.by_row, block.rows, block.columns, profile, True), profile
+
+    def refined(self, rows: np.ndarray, columns: np.ndarray) -> list[tuple[float, np.ndarray, np.ndarray]]:
+        """The evidence, rows and columns of the best level block nearby, and of the best affine one."""
+        return [
+            refine_linear(self.by_row, self.by_column, rows, columns, has_slope, self.smallest)
+            for has_slope in sorted({model != "level" for model in self.models})
+        ]
+
+    def polished(self, start: Bicluster) -> Bicluster:
+        """The best block near `start` under any model, with its pattern and evidence."""
+        places = [Bicluster(*members) for _, *members in self.refined(start.rows, start.columns)]
+        if "trend" in self.models and (trend := refine_trend(self.by_row, self.by_column, places[-1])):
+            places.append(trend)
+        return max(map(self.weighed, dict.fromkeys(places)), key=evidence_of)
+
+    def weighed(self, place: Bicluster) -> Bicluster:
+        is_allowed = len(place.rows) >= self.smallest[0] and len(place.columns) >= self.smallest[1]
+        return self.judge.assess(place, self.models if is_allowed else [])
