@@ -41,8 +41,8 @@ class Bicluster:
                 raise InputError(f"{label} has {len(values)} entries for {len(indices)} indices.")
         if signs is not None and not np.all((np.asarray(signs) == 1) | (np.asarray(signs) == -1)):
             raise InputError("signs must be +1 or -1.")
-        self.rows, row_order = np.unique(given_rows, return_index=True)
-        self.columns, column_order = np.unique(given_columns, return_index=True)
+        self.rows, row_order = _sorted(given_rows)
+        self.columns, column_order = _sorted(given_columns)
         self.row_names = _reordered(row_names, row_order)
         self.column_names = _reordered(column_names, column_order)
         self.signs = None if signs is None else np.asarray(signs, dtype=np.int64)[row_order]
@@ -103,6 +103,13 @@ def _indices(members: Iterable[Any], axis: str) -> np.ndarray:
     if array.ndim != 1 or (array.size and (array.dtype.kind not in "iu" or array.min() < 0)):
         raise InputError(f"A bicluster's {axis} must be 0-based indices or a boolean mask.")
     return array.astype(np.int64)
+
+
+def _sorted(indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct indices in order, and where each stood. Most arrive in order already."""
+    if (indices[1:] > indices[:-1]).all():
+        return indices, np.arange(len(indices))
+    return np.unique(indices, return_index=True)
 
 
 def _reordered(names: Sequence[str] | None, order: np.ndarray) -> list[str] | None:

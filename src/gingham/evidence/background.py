@@ -13,7 +13,7 @@ _N_BINS, _REACH = 801, 8.0  # of the density, over asinh(score)
 _TAIL_SHARE = 0.01
 # No background is exact. Without a toll on each cell, its small errors would add up to
 # evidence over a large enough block.
-TOLL = 0.1
+TOLL = 0.06
 
 
 class Cells(NamedTuple):
@@ -30,14 +30,16 @@ class Cells(NamedTuple):
         return Cells(*(one[np.ix_(others, lines)] for one in self))
 
 
-def fit_background(values: np.ndarray, covered: np.ndarray | None = None) -> Cells:
+def fit_background(values: np.ndarray, covered: np.ndarray | None = None, *, is_plain: bool = False) -> Cells:
     """Score every cell of `values`, as `without_ties` gives them. The result is rows by columns.
 
     `covered` cells, which known biclusters explain, are scored but do not shape the background.
+    A plain background gives no line a level or spread of its own.
     """
     present = ~np.isnan(values)
     usable = present if covered is None or not (present & ~covered).any() else present & ~covered
-    scores = _standardized(np.where(present, values, 0), usable).astype(np.float32)
+    filled = np.where(present, values, 0)
+    scores = (filled - np.median(values[usable]) if is_plain else _standardized(filled, usable)).astype(np.float32)
     scores *= present
     surprise = (_surprise(scores, usable) - np.float32(TOLL)) * present
     return Cells(scores, present.astype(np.float32), surprise)
@@ -115,9 +117,9 @@ def _shrunk(estimates: np.ndarray, noise: np.ndarray) -> np.ndarray:
     centre = np.median(estimates)
     deviations = estimates - centre
     excess = np.mean(np.minimum(deviations**2 / noise, 1e4)) - 1
-    is_real = excess > 4 * np.sqrt(2 / len(estimates))
+    is_real = excess > max(0.2, 4 * np.sqrt(2 / len(estimates)))
     variance = is_real * excess / np.mean(1 / noise)
-    limit = (1 if is_real else 4) * np.sqrt(noise)  # a lone extreme line keeps most of its effect
+    limit = (2 if is_real else 4) * np.sqrt(noise)  # a lone extreme line keeps most of its effect
     return estimates - np.clip(deviations * noise / (noise + variance), -limit, limit)
 
 

@@ -1,4 +1,4 @@
-"""Blocks in which cell (i, j) is aᵢ + bᵢ·pⱼ plus noise: the affine model and, with no b, the level model.
+"""The affine model, in which cell (i, j) is aᵢ + bᵢ·pⱼ plus noise; with no b, the level model.
 
 Offsets a and slopes b are drawn from normal distributions that the block itself sets, so a
 pattern that does not use a freedom, such as a pure shift, does not pay for it. A row may
@@ -31,7 +31,6 @@ class RowFit(NamedTuple):
     evidence: np.ndarray
     offsets: np.ndarray
     slopes: np.ndarray
-    signs: np.ndarray
     prior: Prior
 
 
@@ -39,7 +38,7 @@ class RowFit(NamedTuple):
 def line_sums(
     cells: Cells, others: np.ndarray, basis: np.ndarray, shifts: np.ndarray
 ) -> np.ndarray:
-    """With y = score − shift, over each line's cells: Σ1, Σbasis, Σbasis², Σy, Σy·basis, Σy², Σsurprise."""
+    """Per line, with x the basis and y = score − shift: Σ1, Σx, Σx², Σy, Σxy, Σy², Σsurprise."""
     n_lines = cells.scores.shape[1]
     sums = np.zeros((7, n_lines))
     for place, other in enumerate(others):
@@ -102,14 +101,8 @@ def _fit_prior(sums: np.ndarray, members: np.ndarray, has_slope: bool) -> Prior:
     fits = np.zeros((2, len(members)))
     n_rows, n_cells, log_noise, freedom = 0, 0.0, 0.0, 1e-9
     for row in members:
-        n, sx, sxx, sy, sxy, syy = (
-            sums[0, row],
-            sums[1, row],
-            sums[2, row],
-            sums[3, row],
-            sums[4, row],
-            sums[5, row],
-        )
+        n, sx, sxx = sums[0, row], sums[1, row], sums[2, row]
+        sy, sxy, syy = sums[3, row], sums[4, row], sums[5, row]
         spare = n - 1 - has_slope
         if spare < 1:
             continue
@@ -151,10 +144,12 @@ def _fit_prior(sums: np.ndarray, members: np.ndarray, has_slope: bool) -> Prior:
 @jit
 def _noise_terms(most_cells: int, noise: float) -> np.ndarray:
     """The constant of a multivariate t density, for each number of cells."""
-    terms = np.empty(most_cells + 1)
-    for n in range(most_cells + 1):
-        terms[n] = math.lgamma((_NOISE_FREEDOM + n) / 2) - math.lgamma(_NOISE_FREEDOM / 2)
-        terms[n] -= n / 2 * math.log(math.pi * _NOISE_FREEDOM * noise)
+    terms = np.empty(most_cells + 2)
+    unit = math.log(math.pi * _NOISE_FREEDOM * noise)
+    terms[0] = 0
+    terms[1] = math.lgamma((_NOISE_FREEDOM + 1) / 2) - math.lgamma(_NOISE_FREEDOM / 2) - unit / 2
+    for n in range(2, most_cells + 1):
+        terms[n] = terms[n - 2] + math.log((_NOISE_FREEDOM + n - 2) / 2) - unit
     return terms
 
 
@@ -166,37 +161,30 @@ def fit_rows(
     sums = line_sums(by_row, columns, profile, np.zeros(len(columns)))
     prior = _fit_prior(sums, members, has_slope)
     n_rows, constants = sums.shape[1], _noise_terms(len(columns), prior.noise)
-    fit = np.empty((4, n_rows))
+    fit = np.empty((3, n_rows))
     u, v = prior.offset_spread / prior.noise, prior.slope_spread / prior.noise
     log_shares = math.log(1 - prior.reversed_share), math.log(prior.reversed_share)
+    scale, last_determinant, log_determinant = _NOISE_FREEDOM * prior.noise, 1.0, 0.0
     for row in range(n_rows):
-        n, sx, sxx, sy, sxy, syy = (
-            sums[0, row],
-            sums[1, row],
-            sums[2, row],
-            sums[3, row],
-            sums[4, row],
-            sums[5, row],
-        )
+        n, sx, sxx = sums[0, row], sums[1, row], sums[2, row]
+        sy, sxy, syy = sums[3, row], sums[4, row], sums[5, row]
         determinant = (1 + u * n) * (1 + v * sxx) - u * v * sx * sx
-        common = sums[6, row] + constants[int(n)] - math.log(determinant) / 2
-        fit[0, row] = -np.inf
+        if determinant != last_determinant:  # it is the same for all rows without gaps
+            last_determinant, log_determinant = determinant, math.log(determinant)
+        power, best, best_side = (_NOISE_FREEDOM + n) / 2, 1.0, 0
         for side in range(2):
-            sign = 1.0 - 2 * side
-            a, b = sign * prior.offset, sign * prior.slope
+            a, b = (1 - 2 * side) * prior.offset, (1 - 2 * side) * prior.slope
             left, tilt = sy - a * n - b * sx, sxy - a * sx - b * sxx
             da = u * ((1 + v * sxx) * left - v * sx * tilt) / determinant
             db = v * ((1 + u * n) * tilt - u * sx * left) / determinant
-            misfit = syy - a * (sy + left) - b * (sxy + tilt) - da * left - db * tilt
-            loss = (
-                (_NOISE_FREEDOM + n)
-                / 2
-                * math.log(1 + max(misfit, 0) / (_NOISE_FREEDOM * prior.noise))
-            )
-            if common + log_shares[side] - loss > fit[0, row]:
-                fit[0, row] = common + log_shares[side] - loss
-                fit[1, row], fit[2, row], fit[3, row] = a + da, b + db, sign
-    return RowFit(fit[0], fit[1], fit[2], fit[3], prior)
+            misfit = scale + max(syy - a * (sy + left) - b * (sxy + tilt) - da * left - db * tilt, 0)
+            # 2(x − y)/(x + y) is near enough to ln(x/y) for choosing the sign.
+            if side == 0 or 2 * power * (best - misfit) > (log_shares[0] - log_shares[1]) * (best + misfit):
+                best, best_side = misfit, side
+                fit[1, row], fit[2, row] = a + da, b + db
+        fit[0, row] = sums[6, row] + constants[int(n)] + log_shares[best_side]
+        fit[0, row] -= log_determinant / 2 + power * math.log(best / scale)
+    return RowFit(fit[0], fit[1], fit[2], prior)
 
 
 @jit

@@ -48,7 +48,11 @@ def _scores_above_floor(heights: np.ndarray, is_floor: np.ndarray, usable: np.nd
     usual = (height * counted).sum(axis=1) / np.maximum(counted.sum(axis=1), 1)
     excess = ((height - usual[:, None]) * counted).sum(axis=0) / np.maximum(counted.sum(axis=0), 1)
     jitter = rng.random(heights.shape)
-    order = np.argsort(np.where(is_above, height - excess + 1e-9 * jitter, np.inf), axis=1)
+    # Ties are spread over a whole step, or the columns' excess alone would put them in order.
+    levels, level_of = np.unique(height[is_above], return_inverse=True)
+    steps = np.diff(levels, prepend=0)
+    height[is_above] -= np.minimum(steps, np.append(steps[1:], 1))[level_of] * jitter[is_above]
+    order = np.argsort(np.where(is_above, height - excess, np.inf), axis=1)
     # Sorted draws, unlike evenly spaced ranks, leave the cells of a row independent.
     among_above = np.empty(heights.shape)
     draws = np.sort(np.where(is_above, rng.random(heights.shape), 1), axis=1)

@@ -1,24 +1,35 @@
 """The search for blocks: accept one, take it out of the background, and look again."""
 
 from collections.abc import Iterable
-from itertools import chain, islice
+from itertools import cycle, islice
 
 import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.evidence.models import evidence_of
 from gingham.evidence.selection import strength
+from gingham.kernels.jit import jit
 from gingham.kernels.threads import thread_map
 from gingham.methods.auto.cover import Cover
 from gingham.methods.auto.revise import revise
-from gingham.methods.auto.seeds import Seed, find_seeds
+from gingham.methods.auto.seeds import Seed, find_seeds, raised_seeds
 from gingham.progress import track
 
 _MOST_ROUNDS = 12
 _SEEDS_PER_BATCH = 32
+_PATIENCE = 8
 _SLACK = 10  # nats that a block may lack at first, while its own cells distort the background
 # Borderline rows per member that a block may have: on trial, and where the rest stays correlated.
 _BLURRED, _SHARP = 0.6, 0.2
+
+
+@jit
+def _share(mask: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> float:
+    count = 0
+    for row in rows:
+        for column in columns:
+            count += mask[row, column]
+    return count / (len(rows) * len(columns))
 
 
 class BlockSearch:
@@ -43,7 +54,9 @@ class BlockSearch:
         cover = self.cover
         n_before = np.count_nonzero(cover.n_covering)
         if not sum(map(self._consider, self._candidates(seeds))):
-            return False
+            raised = raised_seeds(cover.smooth, cover.n_covering > 0, cover.smallest) if seeds else []
+            if not any(self._try_out(Bicluster(*seed)) for seed in raised):
+                return False
         revise(cover, self.threshold)
         if self.most_blur < np.inf:
             self.most_blur = _SHARP if cover.judge.is_correlated else np.inf
@@ -53,16 +66,18 @@ class BlockSearch:
     def _candidates(self, seeds: list[Seed]) -> Iterable[Bicluster]:
         """Refine the seeds in order, until several batches in a row bring nothing."""
         is_reached = np.zeros(self.cover.values.shape, dtype=bool)
-        fresh = (seed for seed in seeds if is_reached[np.ix_(*seed)].mean() < 0.5)
-        patience = self.effort * np.clip(1e6 / is_reached.size, 2, 8)
+        fresh = (seed for seed in seeds if _share(is_reached, *seed) < 0.5)
+        # The affine model covers level blocks too, if less keenly, so it gets two turns in three.
+        tasks = zip(fresh, cycle([*self.cover.slopes, self.cover.slopes[-1]]))
+        patience = self.effort * _PATIENCE
         seen: set[Bicluster] = set()
         strengths = {}
         n_idle, n_batches = 0, len(seeds) // _SEEDS_PER_BATCH + 1
         for _ in track(range(n_batches), "Growing blocks", n_batches):
             n_idle += 1
-            batch = list(islice(fresh, _SEEDS_PER_BATCH))
-            outcomes = thread_map(lambda seed: self.cover.refined(*seed), batch, self.n_jobs)
-            for evidence, rows, columns in chain(*outcomes):
+            batch = list(islice(tasks, _SEEDS_PER_BATCH))
+            outcomes = thread_map(lambda task: self.cover.refined(*task), batch, self.n_jobs)
+            for evidence, rows, columns in outcomes:
                 if evidence < self.threshold - _SLACK or (block := Bicluster(rows, columns)) in seen:
                     continue
                 seen.add(block)
@@ -72,6 +87,16 @@ class BlockSearch:
             if n_idle >= patience:
                 break
         return sorted(strengths, key=lambda block: -strengths[block])
+
+    def _try_out(self, candidate: Bicluster) -> bool:
+        """Consider a block against a background that is fitted without it."""
+        self.cover.add(candidate)
+        self.cover.refit()
+        self.cover.remove(candidate)
+        is_accepted = self._consider(candidate)
+        if not is_accepted:
+            self.cover.refit()
+        return is_accepted
 
     def _consider(self, candidate: Bicluster) -> bool:
         if not self.cover.is_new(candidate):
@@ -97,4 +122,5 @@ class BlockSearch:
         evidence = self.cover.affine_fit(block)[0].evidence
         typical = np.median(evidence[block.rows])
         n_borderline = np.count_nonzero((evidence < typical / 2) & (evidence > -min(typical / 2, 10)))
-        return bool(n_borderline < self.most_blur * len(block.rows) and typical > 0.4 * len(block.columns))
+        is_faint = typical < (0.4 if self.most_blur == _SHARP else 0.2) * len(block.columns)
+        return bool(n_borderline < self.most_blur * len(block.rows) and not is_faint)

@@ -6,12 +6,14 @@ from contextlib import contextmanager
 import numpy as np
 
 from gingham.bicluster import Bicluster
-from gingham.evidence.background import fit_background
-from gingham.evidence.linear import RowFit, fit_rows, leading_profile
+from gingham.evidence.background import TOLL, fit_background
+from gingham.evidence.linear import RowFit, block_evidence, fit_columns, fit_rows, leading_profile
 from gingham.evidence.models import BLOCK_MODELS, Judge, evidence_of
 from gingham.evidence.ties import without_ties
-from gingham.methods.auto.refine import refine_linear
+from gingham.methods.auto.refine import choose, refine_linear
 from gingham.methods.auto.refine_trend import refine_trend
+from gingham.methods.auto.seeds import Seed
+from gingham.matrix import without_zero_lines
 
 _MOST_REPEATED = 0.7
 
@@ -25,6 +27,7 @@ class Cover:
     def __init__(self, values: np.ndarray, models: Collection[str], smallest: tuple[int, int]) -> None:
         self.values, self.smallest = values, smallest
         self.models = [model for model in models if model in BLOCK_MODELS]
+        self.slopes = sorted({model != "level" for model in self.models})
         self.blocks: list[Bicluster] = []
         self.n_covering = np.zeros(values.shape, dtype=np.int16)
         self.refit(ties_too=True)
@@ -33,8 +36,8 @@ class Cover:
         """Fit the background to the open cells. A block left in it would echo along its lines."""
         is_covered = self.n_covering > 0
         if ties_too:
-            self._smooth = without_ties(self.values, is_covered)
-        self._whole = fit_background(self._smooth, is_covered)
+            self.smooth = without_ties(self.values, is_covered)
+        self._whole = fit_background(self.smooth, is_covered)
         self.by_column = self._whole._replace(present=self._whole.present * ~is_covered)
         self.by_row = self.by_column.transposed()
         self.judge = Judge(self.values, self.by_column)
@@ -70,19 +73,32 @@ class Cover:
         profile = leading_profile(self.by_row, block.rows, block.columns)
         return fit_rows(self.by_row, block.rows, block.columns, profile, True), profile
 
-    def refined(self, rows: np.ndarray, columns: np.ndarray) -> list[tuple[float, np.ndarray, np.ndarray]]:
-        """The evidence, rows and columns of the best level block nearby, and of the best affine one."""
-        return [
-            refine_linear(self.by_row, self.by_column, rows, columns, has_slope, self.smallest)
-            for has_slope in sorted({model != "level" for model in self.models})
-        ]
+    def refined(self, seed: Seed, has_slope: bool) -> tuple[float, np.ndarray, np.ndarray]:
+        """The evidence, rows and columns of the best affine, or level, block near a seed."""
+        return refine_linear(self.by_row, self.by_column, *seed, has_slope, self.smallest)
 
     def polished(self, start: Bicluster) -> Bicluster:
         """The best block near `start` under any model, with its pattern and evidence."""
-        places = [Bicluster(*members) for _, *members in self.refined(start.rows, start.columns)]
+        seed = start.rows, start.columns
+        places = [Bicluster(*self.refined(seed, has_slope)[1:]) for has_slope in self.slopes]
         if "trend" in self.models and (trend := refine_trend(self.by_row, self.by_column, places[-1])):
             places.append(trend)
+        filled = [without_zero_lines(self.values, place) for place in places]
+        places = [cut if min(cut.shape) > 1 else place for cut, place in zip(filled, places, strict=True)]
         return max(map(self.weighed, dict.fromkeys(places)), key=evidence_of)
+
+    def untolled(self, block: Bicluster) -> Bicluster:
+        """The block with every line that is likelier in than out, the toll apart."""
+        rows, columns = block.rows, block.columns
+        options = []
+        for has_slope in self.slopes:
+            profile = leading_profile(self.by_row, rows, columns) * has_slope
+            fit = fit_rows(self.by_row, rows, columns, profile, has_slope)
+            options.append((block_evidence(fit, rows, len(columns), has_slope), fit))
+        fit = max(options, key=lambda option: option[0])[1]
+        by_row = fit.evidence + TOLL * self.by_row.present[columns].sum(axis=0)
+        by_column = fit_columns(self.by_column, rows, columns, fit)[0] + TOLL * self.by_column.present[rows].sum(axis=0)
+        return Bicluster([*rows, *choose(by_row + 0.3, len(rows), 0)], [*columns, *choose(by_column + 0.3, len(columns), 0)])
 
     def weighed(self, place: Bicluster) -> Bicluster:
         is_allowed = len(place.rows) >= self.smallest[0] and len(place.columns) >= self.smallest[1]

@@ -17,6 +17,7 @@ from gingham.methods.auto.blocks import BlockSearch
 from gingham.methods.auto.cover import Cover
 from gingham.methods.auto.modules import find_modules
 from gingham.methods.auto.ones import find_ones
+from gingham.methods.auto.revise import admit_borderline
 from gingham.methods.base import Biclusterer
 from gingham.prepare import Prepared
 
@@ -75,13 +76,16 @@ class AutoBiclustering(Biclusterer):
             return []
         cover = Cover(values, models, smallest)
         search = BlockSearch(cover, threshold, self.effort, self.n_jobs)
-        if cover.models:
+        seeks_blocks = cover.models and _has_noise(values)
+        if seeks_blocks:
             search.run(rng)
+            admit_borderline(cover, threshold)
         rest = self._rest(cover, threshold, rng)
         # With few columns a block is easier to see as a module; with no others about, it is one.
         hints = [(one.rows, np.arange(values.shape[1])) for one in rest if not cover.judge.is_correlated]
-        if cover.models and search.grow(hints):
+        if seeks_blocks and search.grow(hints):
             search.run(rng)
+            admit_borderline(cover, threshold)
             rest = self._rest(cover, threshold, rng)
         if search.ran_out:
             notes.append("The search reached its limit of rounds, so more biclusters may remain.")
@@ -98,3 +102,9 @@ class AutoBiclustering(Biclusterer):
         usable = judge.cells.present > 0
         found = find_modules(cover.values, usable, cover.smallest, self.effort, rng, self.n_jobs)
         return by_interest(cover.values, select(judge, found, ["contrast"], threshold)[0])
+
+
+def _has_noise(values: np.ndarray) -> bool:
+    """A matrix made of copies of a few rows has no noise for the block models to measure."""
+    fingerprints = np.nansum(values * np.sqrt(np.arange(2, values.shape[1] + 2)), axis=1)
+    return len(np.unique(fingerprints)) > min(len(values) / 4, 10)

@@ -1,5 +1,6 @@
 """Second thoughts about the accepted blocks, once the background and the others are known."""
 
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
@@ -38,25 +39,44 @@ def _replace(cover: Cover, old: list[Bicluster], new: list[Bicluster]) -> None:
 
 
 def _split_unions(cover: Cover) -> None:
-    """Two raised blocks can pass for one whose rows run in opposite directions."""
+    """Two level blocks can pass for one affine block, half of whose cells are background."""
     for block in list(cover.blocks):
         with cover.opened(block):
-            fit, profile = cover.affine_fit(block)
-            slopes = fit.slopes[block.rows]
-            if min(np.sum(slopes > 0), np.sum(slopes < 0)) < cover.smallest[0]:
-                continue
-            is_apart = np.isin(np.arange(len(profile)), best_split(profile))
-            row_groups = block.rows[slopes > 0], block.rows[slopes <= 0]
-            column_groups = block.columns[is_apart], block.columns[~is_apart]
-            diagonals = [
-                [cover.weighed(Bicluster(*members)) for members in zip(row_groups, groups, strict=True)]
-                for groups in (column_groups, column_groups[::-1])
-            ]
-            whole = evidence_of(cover.weighed(block))
-        parts = max(diagonals, key=lambda pair: sum(map(evidence_of, pair)))
-        if min(map(evidence_of, parts)) > 0 and sum(map(evidence_of, parts)) > 0.8 * whole:
+            options = [[cover.weighed(part) for part in parts] for parts in _diagonals(cover, block)]
+            parts = max(options, key=lambda pair: sum(map(evidence_of, pair)), default=[])
+            apart = [evidence_of(part) for part in parts]
+            is_union = apart and min(apart) > 0 and sum(apart) > 0.8 * evidence_of(cover.weighed(block))
+        if is_union:
             _replace(cover, [block], parts)
             cover.refit()
+
+
+def _diagonals(cover: Cover, block: Bicluster) -> Iterator[list[Bicluster]]:
+    """Cut the block into quarters; yield two opposite ones if the other two are background."""
+    fit, profile = cover.affine_fit(block)
+    in_first_columns = np.isin(range(len(profile)), best_split(profile))
+    scores, present, _ = cover.by_column.at(block.rows, block.columns)
+    for trait in (fit.slopes[block.rows], fit.offsets[block.rows]):
+        in_first_rows = np.isin(range(len(trait)), best_split(trait))
+        for columns in (in_first_columns, ~in_first_columns):
+            is_inside = in_first_rows[:, None] == columns
+            energy = [np.sum(scores**2 * present * side) / max(1, np.sum(present * side)) for side in (is_inside, ~is_inside)]
+            if energy[0] > 1.3 * energy[1]:
+                yield [
+                    Bicluster(block.rows[in_first_rows == side], block.columns[columns == side])
+                    for side in (True, False)
+                ]
+
+
+def admit_borderline(cover: Cover, threshold: float) -> None:
+    """The toll guards against false blocks. Which lines a real one has is better judged without."""
+    for old in list(cover.blocks):
+        if old.pattern == "trend":
+            continue
+        cover.remove(old)
+        block = cover.weighed(cover.untolled(old))
+        is_modest = old.area < block.area < 1.6 * old.area
+        cover.add(block if is_modest and evidence_of(block) > threshold else old)
 
 
 def _join_pieces(cover: Cover) -> None:

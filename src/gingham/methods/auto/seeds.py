@@ -5,15 +5,16 @@ from itertools import chain
 
 import numpy as np
 
-from gingham.evidence.background import Cells
+from gingham.evidence.background import Cells, fit_background
+from gingham.methods.auto.refine import refine_linear
 from gingham.kernels.threads import thread_map
 
-_N_ITERATIONS = 4
 _PIVOTS_PER_BATCH = 72
 _THRESHOLD = 1.0
 _WINDING = 1.8
-_MEMBER = 1.5
-_FEWEST = (8, 5)
+# Seed sizes after each chosen iteration, in roots of the matrix's sides. The first iteration
+# suits rare blocks, from which later ones drift away; the last suits broad and weak ones.
+_SEED_SIZES = {0: (0.8, 1.2), 3: (1.8, 1.6)}
 
 Seed = tuple[np.ndarray, np.ndarray]
 
@@ -40,20 +41,22 @@ def find_seeds(
     n_rows = len(by_column.scores)
     pivots = rng.permutation(n_rows)[: int(effort * np.clip(n_rows / 20, 256, 512)) + 1]
     batches = np.array_split(pivots, len(pivots) // _PIVOTS_PER_BATCH + 1)
-    by_view = []
+    families = []
     for view in _views(by_column):
-        found = chain(*thread_map(partial(_iterate, view), batches, n_jobs, "Seeding blocks"))
-        by_view.append([seed for _, seed in sorted(found, key=lambda entry: -entry[0])])
-    return list(chain(*zip(*by_view, strict=True)))
+        found = thread_map(partial(_iterate, view), batches, n_jobs, "Seeding blocks")
+        for family in zip(*found, strict=True):
+            families.append([seed for _, seed in sorted(chain(*family), key=lambda pair: -pair[0])])
+    return list(chain(*zip(*families, strict=True)))
 
 
-def _iterate(view: np.ndarray, pivots: np.ndarray) -> list[tuple[float, Seed]]:
+def _iterate(view: np.ndarray, pivots: np.ndarray) -> list[list[tuple[float, Seed]]]:
     """Project rows on columns and back, keeping only the strong ones, starting from each pivot."""
+    families = []
     each = np.arange(len(pivots))
     columns = view[pivots].conj()
     rows = np.zeros((len(pivots), len(view)), dtype=np.float32)
     column_echo = np.zeros((len(pivots), 1), dtype=np.float32)
-    for iteration in range(_N_ITERATIONS):
+    for iteration in range(max(_SEED_SIZES) + 1):
         # Each step would mostly hand back its own input. Taking that echo out (the Onsager
         # term of approximate message passing) lets a weak block outgrow the noise.
         row_scores = columns @ view.T - column_echo * rows
@@ -62,11 +65,12 @@ def _iterate(view: np.ndarray, pivots: np.ndarray) -> list[tuple[float, Seed]]:
         rows, row_echo = _shrink(row_scores)
         column_scores = (rows.conj() @ view).conj() - row_echo * columns
         columns, column_echo = _shrink(column_scores)
-    strengths = np.linalg.norm(rows, axis=1) * np.linalg.norm(columns, axis=1)
-    seeds = zip(
-        _strongest(row_scores, _FEWEST[0]), _strongest(column_scores, _FEWEST[1]), strict=True
-    )
-    return list(zip(strengths, seeds, strict=True))
+        if iteration in _SEED_SIZES:
+            sizes = _SEED_SIZES[iteration]
+            seeds = zip(_strongest(row_scores, sizes[0]), _strongest(column_scores, sizes[1]), strict=True)
+            strengths = np.linalg.norm(rows, axis=1) * np.linalg.norm(columns, axis=1)
+            families.append(list(zip(strengths, seeds, strict=True)))
+    return families
 
 
 def _shrink(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -83,8 +87,22 @@ def _shrink(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return scores * kept, scale * slope
 
 
-def _strongest(scores: np.ndarray, fewest: int) -> list[np.ndarray]:
-    sizes = np.abs(scores)
-    fewest = min(fewest, scores.shape[1])
-    cuts = np.minimum(np.partition(sizes, -fewest, axis=1)[:, -fewest], _MEMBER)
-    return [np.flatnonzero(line) for line in sizes >= cuts[:, None]]
+def _strongest(scores: np.ndarray, roots: float) -> np.ndarray:
+    n_lines = scores.shape[1]
+    count = min(max(int(roots * np.sqrt(n_lines)), 5), n_lines)
+    return np.sort(np.argpartition(np.abs(scores), -count, axis=1)[:, -count:], axis=1)
+
+
+def raised_seeds(values: np.ndarray, covered: np.ndarray, smallest: tuple[int, int]) -> list[Seed]:
+    """Large raised or lowered blocks, which a fitted background takes for row and column levels."""
+    plain = fit_background(values, covered, is_plain=True)
+    by_column = plain._replace(present=plain.present * ~covered)
+    by_row, scores = by_column.transposed(), by_column.scores * by_column.present
+    seeds = []
+    for sign in (1, -1):
+        start = [_strongest(np.maximum(sign * scores.sum(axis)[None], 0), 1.5)[0] for axis in (1, 0)]
+        evidence, rows, columns = refine_linear(by_row, by_column, start[0], start[1], False, smallest)
+        shares = len(rows) / scores.shape[0], len(columns) / scores.shape[1]
+        if evidence > 0 and 0.2 < max(shares) < 0.65:
+            seeds.append((rows, columns))
+    return seeds
