@@ -1,4 +1,7 @@
-"""The default method: python benchmarks/auto.py [published|harder|nulls|cohorts|yeast|courses|speed]"""
+"""The default method.
+
+python benchmarks/auto.py [published|harder|nulls|cohorts|yeast|courses|speed]
+"""
 
 import tempfile
 import time

@@ -54,6 +54,29 @@ def test_combined_keeps_the_planted_and_says_what_it_dropped(case):
     assert "Dropped 12 of 14" in result.notes[-1]
 
 
+def test_combined_falls_neither_for_zeros_nor_for_blocks_picked_from_noise():
+    rng = np.random.default_rng(0)
+    thin = rng.poisson(0.3, (400, 60))
+    zeros = Bicluster((thin[:, :8] == 0).all(axis=1), range(8))
+    assert measures.asr(thin[np.ix_(zeros.rows, zeros.columns)]) == 1
+    assert len(gingham.rank(thin, [zeros])) == 0
+    noise = rng.normal(size=(400, 60))
+    rising = Bicluster((np.diff(noise[:, :4]) > 0).all(axis=1), range(4))
+    highest = Bicluster(np.argsort(noise[:, :6].sum(axis=1))[-30:], range(6))
+    assert len(gingham.rank(noise, [rising, highest])) == 0
+
+
+def test_combined_prefers_a_block_to_its_parts_its_padding_and_its_union(case):
+    frame, (first, second), _ = case
+    others = np.setdiff1d(range(200), [*first.rows, *second.rows])
+    rivals = [
+        Bicluster(first.rows[:12], first.columns),
+        Bicluster([*first.rows, *others[:10]], first.columns),
+        Bicluster([*first.rows, *second.rows], [*first.columns, *second.columns]),
+    ]
+    assert set(gingham.rank(frame, [*rivals, first, second])) == {first, second}
+
+
 def test_a_saved_result_is_joined_by_name(case, tmp_path):
     frame, truth, _ = case
     first = gingham.rank(frame, truth, by="asr")

@@ -36,7 +36,7 @@ def _measure(formula: Callable[[np.ndarray], float]) -> Measure:
 
 def _mean(values: np.ndarray, axis: int | None = None) -> Any:
     """As np.nanmean, which is several times slower where nothing is missing."""
-    total = np.add.reduce(values, axis, keepdims=axis is not None)
+    total = values.sum(axis, keepdims=axis is not None)
     if np.isnan(total).any():
         return np.nanmean(values, axis, keepdims=axis is not None)
     return total / (values.size // total.size)

@@ -125,6 +125,7 @@ def test_awkward_data_gives_a_valid_result(method, kind, tmp_path):
     result = discover(values, method)
     result.save(tmp_path)
     assert list(gingham.load_result(tmp_path)) == list(result)
+    assert len(result) == 0
 
 
 @pytest.mark.parametrize("shape", [(1, 5), (5, 1)])

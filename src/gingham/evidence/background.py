@@ -13,7 +13,7 @@ _N_BINS, _REACH = 801, 8.0  # of the density, over asinh(score)
 _TAIL_SHARE = 0.01
 # No background is exact. Without a toll on each cell, its small errors would add up to
 # evidence over a large enough block.
-TOLL = 0.06
+TOLL = 0.04
 
 
 class Cells(NamedTuple):
@@ -30,7 +30,9 @@ class Cells(NamedTuple):
         return Cells(*(one[np.ix_(others, lines)] for one in self))
 
 
-def fit_background(values: np.ndarray, covered: np.ndarray | None = None, *, is_plain: bool = False) -> Cells:
+def fit_background(
+    values: np.ndarray, covered: np.ndarray | None = None, *, is_plain: bool = False
+) -> Cells:
     """Score every cell of `values`, as `without_ties` gives them. The result is rows by columns.
 
     `covered` cells, which known biclusters explain, are scored but do not shape the background.
@@ -39,7 +41,9 @@ def fit_background(values: np.ndarray, covered: np.ndarray | None = None, *, is_
     present = ~np.isnan(values)
     usable = present if covered is None or not (present & ~covered).any() else present & ~covered
     filled = np.where(present, values, 0)
-    scores = (filled - np.median(values[usable]) if is_plain else _standardized(filled, usable)).astype(np.float32)
+    scores = (
+        filled - np.median(values[usable]) if is_plain else _standardized(filled, usable)
+    ).astype(np.float32)
     scores *= present
     surprise = (_surprise(scores, usable) - np.float32(TOLL)) * present
     return Cells(scores, present.astype(np.float32), surprise)
@@ -48,18 +52,20 @@ def fit_background(values: np.ndarray, covered: np.ndarray | None = None, *, is_
 def _standardized(values: np.ndarray, usable: np.ndarray) -> np.ndarray:
     levels = [np.zeros(n) for n in values.shape]
     scales = [np.ones(n) for n in values.shape]
+
+    def moments(clip: float, axis: int) -> np.ndarray:
+        return _moments(values, usable, levels[0], levels[1], scales[0], scales[1], clip, axis)
+
     # Rough at first, with wide clipping; then again from the better residuals.
     for clip in (np.inf, _CLIP, _CLIP, _CLIP):
         for axis in (0, 1):
-            count, precision, total, _, _ = _moments(values, usable, *levels, *scales, clip, axis)
+            count, precision, total, _, _ = moments(clip, axis)
             is_seen = count > 0
             precision = np.where(is_seen, precision, 1e-12)
             estimate = levels[axis] + total / precision
-            levels[axis] = (
-                _shrunk(estimate, 1 / precision) if clip < np.inf else estimate * (axis == 0)
-            )
+            levels[axis] = _shrunk(estimate, 1 / precision) if clip < np.inf else estimate
         for axis in (0, 1):
-            count, _, _, squares, fourths = _moments(values, usable, *levels, *scales, clip, axis)
+            count, _, _, squares, fourths = moments(clip, axis)
             variance = np.maximum(squares / np.maximum(count, 1), 1e-6) / _CLIPPED_VARIANCE
             kurtosis = np.median((fourths * count)[count > 0] / (squares[count > 0] ** 2 + 1e-300))
             noise = max(kurtosis - 1, 2) / 4 / np.maximum(count - 1, 1e-6)

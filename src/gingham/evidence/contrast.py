@@ -1,6 +1,7 @@
 """Rows that follow one profile across all columns, a profile that sets some columns apart."""
 
 import numpy as np
+from scipy.special import ndtr
 
 from gingham.evidence.background import Cells
 from gingham.evidence.profiles import best_split, centred_units, indicator, unit_rows
@@ -14,17 +15,28 @@ def rarity(correlations: np.ndarray, n_cells: np.ndarray | float) -> np.ndarray:
 
 def scored_profiles(cells: Cells) -> np.ndarray:
     """Rows whose correlations are those of normal noise when the background holds."""
-    # Clipping keeps rows that share one outlier from passing for a module.
-    return centred_units(np.clip(cells.scores, -2.5, 2.5), cells.present > 0)
+    present = cells.present > 0
+    sample = cells.scores[present]
+    sample = np.random.default_rng(0).choice(sample, 50_000) if len(sample) else np.zeros(1)
+    # Normal scores keep rows that share one outlier from passing for a module.
+    normal = np.linspace(-3, 3, 25)
+    return centred_units(
+        np.interp(cells.scores, np.quantile(sample, ndtr(normal)), normal), present
+    )
 
 
 def contrast_evidence(
-    profiles: np.ndarray, n_cells: np.ndarray, rows: np.ndarray, columns: np.ndarray
+    profiles: np.ndarray,
+    n_cells: np.ndarray,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    tolerance: float,
 ) -> tuple[float, np.ndarray]:
     """The evidence, and whether each row is up (+1) or down (−1) in the columns.
 
     More rows lie near the shared profile than chance would put there, and the bicluster
-    earns the root of its own rows' share of that excess.
+    earns the root of its own rows' share of that excess. A log density ratio within
+    `tolerance` is put down to the background's own errors.
     """
     n_columns = profiles.shape[1]
     group = indicator(columns, n_columns)
@@ -33,13 +45,14 @@ def contrast_evidence(
     if (shared @ group) ** 2 < 0.4 * (shared @ indicator(best_split(shared), n_columns)) ** 2:
         return -np.inf, signs
     correlations = profiles @ shared
+    signs = np.where(correlations[rows] < 0, -1, 1)
     n_sides = 2 if min(np.mean(signs > 0), np.mean(signs < 0)) > 0.1 else 1
     oriented = np.abs(correlations) if n_sides == 2 else correlations * np.median(signs)
     rarities = rarity(oriented, n_cells) - np.log(n_sides)
     own = np.sort(rarities[rows])[::-1]
     n_near = len(rarities) - np.searchsorted(np.sort(rarities), own)
     # Written in logs, as the chance itself may be too small for a float.
-    excess = np.maximum(own + np.log(n_near / len(rarities)), 0)
+    excess = np.maximum(own + np.log(n_near / len(rarities)) - tolerance, 0)
     earned = np.sqrt(np.arange(1, len(own) + 1) * n_near) * (excess + np.expm1(-excess))
     squares = np.minimum(correlations[rows] ** 2, 0.998)
     profile_cost = (n_columns - 2) / 2 * (1 + np.log1p(np.sum(squares / (1 - squares))))

@@ -177,9 +177,13 @@ def fit_rows(
             left, tilt = sy - a * n - b * sx, sxy - a * sx - b * sxx
             da = u * ((1 + v * sxx) * left - v * sx * tilt) / determinant
             db = v * ((1 + u * n) * tilt - u * sx * left) / determinant
-            misfit = scale + max(syy - a * (sy + left) - b * (sxy + tilt) - da * left - db * tilt, 0)
+            misfit = scale + max(
+                syy - a * (sy + left) - b * (sxy + tilt) - da * left - db * tilt, 0
+            )
             # 2(x − y)/(x + y) is near enough to ln(x/y) for choosing the sign.
-            if side == 0 or 2 * power * (best - misfit) > (log_shares[0] - log_shares[1]) * (best + misfit):
+            if side == 0 or 2 * power * (best - misfit) > (log_shares[0] - log_shares[1]) * (
+                best + misfit
+            ):
                 best, best_side = misfit, side
                 fit[1, row], fit[2, row] = a + da, b + db
         fit[0, row] = sums[6, row] + constants[int(n)] + log_shares[best_side]

@@ -59,8 +59,9 @@ class Judge:
         if min(place.shape) >= 2:
             findings += self._block_findings(place, models)
             if "contrast" in models and len(place.columns) < self.values.shape[1]:
+                tolerance = 0 if self.is_correlated else 0.35
                 evidence, signs = contrast_evidence(
-                    self.profiles, self._n_cells, place.rows, place.columns
+                    self.profiles, self._n_cells, place.rows, place.columns, tolerance
                 )
                 findings.append(
                     _Finding(
@@ -101,7 +102,7 @@ class Judge:
                 block, column_order(block, np.where(slopes < 0, -1, 1))
             )
             cost = math.lgamma(len(columns) + 1) + TOLL * block.present.sum() + choice
-            cost += log_choose(len(rows), np.count_nonzero(directions))
+            cost += log_choose(len(rows), int(np.count_nonzero(directions)))
             signs = _mostly_positive(np.where(directions != 0, directions, slopes))
             yield _Finding(per_row.sum() - cost, "trend", signs)
 

@@ -22,13 +22,16 @@ class Ones(NamedTuple):
             return None
         return cls(is_one & usable, chance_above(is_one & usable, usable) * usable)
 
+    def full_rows(self, columns: np.ndarray) -> np.ndarray:
+        return np.asarray(self.is_one[:, columns].all(axis=1))
+
     def set_evidence(self, n_full: np.ndarray, expected: np.ndarray, n_columns: int) -> np.ndarray:
         """For a set of columns in which `n_full` rows have nothing but ones."""
         n_all = self.is_one.shape[1]
         return excess_evidence(n_full, expected) - log_choose(n_all, n_columns) - math.log(n_all)
 
     def evidence(self, place: Bicluster) -> float:
-        is_full = self.is_one[:, place.columns].all(axis=1)
+        is_full = self.full_rows(place.columns)
         expected = self.chance[:, place.columns].prod(axis=1, dtype=float).sum()
         whole = float(self.set_evidence(is_full.sum(), expected, len(place.columns)))
         # A bicluster earns the share that it has in common with the full rows.

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gingham.bicluster import Bicluster
+from gingham.evidence.models import evidence_of
 from gingham.evidence.profiles import indicator, marker_profile, row_profiles, unit_rows, whitened
 
 _N_LEADING = 10
@@ -15,23 +16,26 @@ def by_interest(values: np.ndarray, modules: list[Bicluster]) -> list[Bicluster]
     profiles = row_profiles(values, ~np.isnan(values))
     points = whitened(profiles)
     groups = np.array([indicator(one.columns, values.shape[1]) for one in modules])
-    clarity = np.array([_clarity(profiles, one) for one in modules])
+    fits = np.array(
+        [
+            marker_profile(profiles, one.columns) @ group
+            for one, group in zip(modules, groups, strict=True)
+        ]
+    )
+    # A small group explains less of a profile than a large one that stands out as clearly.
+    sizes = np.array([len(one.columns) for one in modules])
+    clarity = -np.log1p(-np.minimum(fits**2, 0.99)) / sizes**0.25
+    if np.median(fits**2) > 0.95:  # with few columns, any group has perfect markers
+        clarity = np.array([evidence_of(one) for one in modules])
     repeated = np.zeros(len(modules))
     leading: list[int] = []
     for _ in range(min(_N_LEADING, len(modules))):
         worth = clarity * np.maximum(1 - repeated, 1e-4) ** 0.25
-        worth[leading] = -1
+        worth[leading] = -np.inf
         leading.append(int(np.argmax(worth)))
         repeated = np.maximum(repeated, groups @ groups[leading[-1]])
     by_tightness = np.argsort([-_tightness(points, one) for one in modules], kind="stable")
     return [modules[index] for index in dict.fromkeys([*leading, *by_tightness])]
-
-
-def _clarity(profiles: np.ndarray, module: Bicluster) -> float:
-    """How cleanly the best markers split the columns. A small group explains less, as clean."""
-    n_columns = profiles.shape[1]
-    fit = marker_profile(profiles, module.columns) @ indicator(module.columns, n_columns)
-    return -np.log1p(-min(fit**2, 0.99)) * (n_columns / len(module.columns)) ** 0.25
 
 
 def _tightness(points: np.ndarray, module: Bicluster) -> float:

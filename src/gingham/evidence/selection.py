@@ -1,4 +1,4 @@
-"""The one rule for what is reported: evidence beyond chance that better biclusters leave unexplained."""
+"""What is reported: evidence beyond chance that better biclusters leave unexplained."""
 
 from collections import Counter
 from collections.abc import Collection

@@ -35,7 +35,9 @@ def without_ties(values: np.ndarray, covered: np.ndarray | None = None) -> np.nd
     return smooth
 
 
-def _scores_above_floor(heights: np.ndarray, is_floor: np.ndarray, usable: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _scores_above_floor(
+    heights: np.ndarray, is_floor: np.ndarray, usable: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
     """Randomised normal scores for 0/1 data, ratings, sparse counts and clipped intensities.
 
     A cell leaves the floor with a chance that depends on its row and its column.

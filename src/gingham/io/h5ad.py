@@ -32,9 +32,8 @@ def read_h5ad(path: PathLike, layer: str | None) -> Matrix:
     choices = {name: choice for name, choice in choices.items() if choice[0] is not None}
     layer = layer or "X"
     if layer not in choices:
-        raise InputError(
-            f"{path} has no layer {layer!r}. Choose with --layer from: {some_of(choices, 20) or 'none'}."
-        )
+        known = some_of(choices, 20) or "none"
+        raise InputError(f"{path} has no layer {layer!r}. Choose with --layer from: {known}.")
     values, genes = choices.pop(layer)
     others = f" The file also has {some_of(choices, 20)}; choose with --layer." if choices else ""
     note = f"Read {layer!r}, with genes as rows and cells as columns.{others}"

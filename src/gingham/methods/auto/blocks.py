@@ -54,7 +54,9 @@ class BlockSearch:
         cover = self.cover
         n_before = np.count_nonzero(cover.n_covering)
         if not sum(map(self._consider, self._candidates(seeds))):
-            raised = raised_seeds(cover.smooth, cover.n_covering > 0, cover.smallest) if seeds else []
+            raised = (
+                raised_seeds(cover.smooth, cover.n_covering > 0, cover.smallest) if seeds else []
+            )
             if not any(self._try_out(Bicluster(*seed)) for seed in raised):
                 return False
         revise(cover, self.threshold)
@@ -78,7 +80,10 @@ class BlockSearch:
             batch = list(islice(tasks, _SEEDS_PER_BATCH))
             outcomes = thread_map(lambda task: self.cover.refined(*task), batch, self.n_jobs)
             for evidence, rows, columns in outcomes:
-                if evidence < self.threshold - _SLACK or (block := Bicluster(rows, columns)) in seen:
+                if (
+                    evidence < self.threshold - _SLACK
+                    or (block := Bicluster(rows, columns)) in seen
+                ):
                     continue
                 seen.add(block)
                 is_reached[np.ix_(rows, columns)] = True
@@ -121,6 +126,8 @@ class BlockSearch:
             return True
         evidence = self.cover.affine_fit(block)[0].evidence
         typical = np.median(evidence[block.rows])
-        n_borderline = np.count_nonzero((evidence < typical / 2) & (evidence > -min(typical / 2, 10)))
+        n_borderline = np.count_nonzero(
+            (evidence < typical / 2) & (evidence > -min(typical / 2, 10))
+        )
         is_faint = typical < (0.4 if self.most_blur == _SHARP else 0.2) * len(block.columns)
         return bool(n_borderline < self.most_blur * len(block.rows) and not is_faint)

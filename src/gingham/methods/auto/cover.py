@@ -10,10 +10,10 @@ from gingham.evidence.background import TOLL, fit_background
 from gingham.evidence.linear import RowFit, block_evidence, fit_columns, fit_rows, leading_profile
 from gingham.evidence.models import BLOCK_MODELS, Judge, evidence_of
 from gingham.evidence.ties import without_ties
+from gingham.matrix import without_zero_lines
 from gingham.methods.auto.refine import choose, refine_linear
 from gingham.methods.auto.refine_trend import refine_trend
 from gingham.methods.auto.seeds import Seed
-from gingham.matrix import without_zero_lines
 
 _MOST_REPEATED = 0.7
 
@@ -24,7 +24,9 @@ class Cover:
     `by_row` and `by_column` hold the open cells, with that axis's lines in their columns.
     """
 
-    def __init__(self, values: np.ndarray, models: Collection[str], smallest: tuple[int, int]) -> None:
+    def __init__(
+        self, values: np.ndarray, models: Collection[str], smallest: tuple[int, int]
+    ) -> None:
         self.values, self.smallest = values, smallest
         self.models = [model for model in models if model in BLOCK_MODELS]
         self.slopes = sorted({model != "level" for model in self.models})
@@ -81,10 +83,14 @@ class Cover:
         """The best block near `start` under any model, with its pattern and evidence."""
         seed = start.rows, start.columns
         places = [Bicluster(*self.refined(seed, has_slope)[1:]) for has_slope in self.slopes]
-        if "trend" in self.models and (trend := refine_trend(self.by_row, self.by_column, places[-1])):
+        if "trend" in self.models and (
+            trend := refine_trend(self.by_row, self.by_column, places[-1])
+        ):
             places.append(trend)
         filled = [without_zero_lines(self.values, place) for place in places]
-        places = [cut if min(cut.shape) > 1 else place for cut, place in zip(filled, places, strict=True)]
+        places = [
+            cut if min(cut.shape) > 1 else place for cut, place in zip(filled, places, strict=True)
+        ]
         return max(map(self.weighed, dict.fromkeys(places)), key=evidence_of)
 
     def untolled(self, block: Bicluster) -> Bicluster:
@@ -97,8 +103,13 @@ class Cover:
             options.append((block_evidence(fit, rows, len(columns), has_slope), fit))
         fit = max(options, key=lambda option: option[0])[1]
         by_row = fit.evidence + TOLL * self.by_row.present[columns].sum(axis=0)
-        by_column = fit_columns(self.by_column, rows, columns, fit)[0] + TOLL * self.by_column.present[rows].sum(axis=0)
-        return Bicluster([*rows, *choose(by_row + 0.3, len(rows), 0)], [*columns, *choose(by_column + 0.3, len(columns), 0)])
+        by_column = fit_columns(self.by_column, rows, columns, fit)[
+            0
+        ] + TOLL * self.by_column.present[rows].sum(axis=0)
+        return Bicluster(
+            [*rows, *choose(by_row + 0.3, len(rows), 0)],
+            [*columns, *choose(by_column + 0.3, len(columns), 0)],
+        )
 
     def weighed(self, place: Bicluster) -> Bicluster:
         is_allowed = len(place.rows) >= self.smallest[0] and len(place.columns) >= self.smallest[1]

@@ -10,7 +10,6 @@ from gingham.bicluster import Bicluster
 from gingham.checks import check_choice, check_count, check_number
 from gingham.evidence.models import FALSE_ALARM, MODELS, Judge, evidence_of
 from gingham.evidence.order import by_interest
-from gingham.evidence.profiles import row_profiles
 from gingham.evidence.selection import select
 from gingham.matrix import dense
 from gingham.methods.auto.blocks import BlockSearch
@@ -74,6 +73,8 @@ class AutoBiclustering(Biclusterer):
                 f"The matrix is smaller than the smallest bicluster, {smallest[0]} × {smallest[1]}."
             )
             return []
+        # A strict level cuts the list; it must not keep a block in the background of the others.
+        strictest, threshold = threshold, min(threshold, -np.log(FALSE_ALARM))
         cover = Cover(values, models, smallest)
         search = BlockSearch(cover, threshold, self.effort, self.n_jobs)
         seeks_blocks = cover.models and _has_noise(values)
@@ -82,14 +83,17 @@ class AutoBiclustering(Biclusterer):
             admit_borderline(cover, threshold)
         rest = self._rest(cover, threshold, rng)
         # With few columns a block is easier to see as a module; with no others about, it is one.
-        hints = [(one.rows, np.arange(values.shape[1])) for one in rest if not cover.judge.is_correlated]
+        hints = [
+            (one.rows, np.arange(values.shape[1])) for one in rest if not cover.judge.is_correlated
+        ]
         if seeks_blocks and search.grow(hints):
             search.run(rng)
             admit_borderline(cover, threshold)
             rest = self._rest(cover, threshold, rng)
         if search.ran_out:
             notes.append("The search reached its limit of rounds, so more biclusters may remain.")
-        return sorted(cover.blocks, key=lambda block: -evidence_of(block)) + rest
+        found = sorted(cover.blocks, key=lambda block: -evidence_of(block)) + rest
+        return [one for one in found if evidence_of(one) > strictest]
 
     def _rest(self, cover: Cover, threshold: float, rng: np.random.Generator) -> list[Bicluster]:
         """What the blocks leave: sets of ones in 0/1 data, and modules in any other."""

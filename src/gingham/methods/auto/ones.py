@@ -13,7 +13,7 @@ _MOST_COLUMNS = 30
 def find_ones(
     ones: Ones, smallest: tuple[int, int], effort: float, rng: np.random.Generator
 ) -> list[Bicluster]:
-    """From each starting column, keep adding the best next one, and keep the best set on the way."""
+    """From each starting column, add the best next one again and again; keep the best set met."""
     is_one, chance = ones.is_one.astype(float), ones.chance.astype(float)
     starts = rng.permutation(is_one.shape[1])[: int(512 * effort) + 1]
     batches = np.array_split(starts, len(starts) // _STARTS_PER_BATCH + 1)
@@ -44,4 +44,4 @@ def find_ones(
             for path, length in zip(paths, best_length, strict=True)
             if length
         }
-    return [Bicluster(ones.is_one[:, columns].all(axis=1), columns) for columns in sorted(found)]
+    return [Bicluster(ones.full_rows(np.array(columns)), columns) for columns in sorted(found)]

@@ -42,10 +42,14 @@ def _split_unions(cover: Cover) -> None:
     """Two level blocks can pass for one affine block, half of whose cells are background."""
     for block in list(cover.blocks):
         with cover.opened(block):
-            options = [[cover.weighed(part) for part in parts] for parts in _diagonals(cover, block)]
+            options = [
+                [cover.weighed(part) for part in parts] for parts in _diagonals(cover, block)
+            ]
             parts = max(options, key=lambda pair: sum(map(evidence_of, pair)), default=[])
             apart = [evidence_of(part) for part in parts]
-            is_union = apart and min(apart) > 0 and sum(apart) > 0.8 * evidence_of(cover.weighed(block))
+            is_union = (
+                apart and min(apart) > 0 and sum(apart) > 0.8 * evidence_of(cover.weighed(block))
+            )
         if is_union:
             _replace(cover, [block], parts)
             cover.refit()
@@ -60,7 +64,10 @@ def _diagonals(cover: Cover, block: Bicluster) -> Iterator[list[Bicluster]]:
         in_first_rows = np.isin(range(len(trait)), best_split(trait))
         for columns in (in_first_columns, ~in_first_columns):
             is_inside = in_first_rows[:, None] == columns
-            energy = [np.sum(scores**2 * present * side) / max(1, np.sum(present * side)) for side in (is_inside, ~is_inside)]
+            energy = [
+                np.sum(scores**2 * present * side) / max(1, np.sum(present * side))
+                for side in (is_inside, ~is_inside)
+            ]
             if energy[0] > 1.3 * energy[1]:
                 yield [
                     Bicluster(block.rows[in_first_rows == side], block.columns[columns == side])

@@ -6,8 +6,8 @@ from itertools import chain
 import numpy as np
 
 from gingham.evidence.background import Cells, fit_background
-from gingham.methods.auto.refine import refine_linear
 from gingham.kernels.threads import thread_map
+from gingham.methods.auto.refine import refine_linear
 
 _PIVOTS_PER_BATCH = 72
 _THRESHOLD = 1.0
@@ -67,7 +67,9 @@ def _iterate(view: np.ndarray, pivots: np.ndarray) -> list[list[tuple[float, See
         columns, column_echo = _shrink(column_scores)
         if iteration in _SEED_SIZES:
             sizes = _SEED_SIZES[iteration]
-            seeds = zip(_strongest(row_scores, sizes[0]), _strongest(column_scores, sizes[1]), strict=True)
+            seeds = zip(
+                _strongest(row_scores, sizes[0]), _strongest(column_scores, sizes[1]), strict=True
+            )
             strengths = np.linalg.norm(rows, axis=1) * np.linalg.norm(columns, axis=1)
             families.append(list(zip(strengths, seeds, strict=True)))
     return families
@@ -100,8 +102,12 @@ def raised_seeds(values: np.ndarray, covered: np.ndarray, smallest: tuple[int, i
     by_row, scores = by_column.transposed(), by_column.scores * by_column.present
     seeds = []
     for sign in (1, -1):
-        start = [_strongest(np.maximum(sign * scores.sum(axis)[None], 0), 1.5)[0] for axis in (1, 0)]
-        evidence, rows, columns = refine_linear(by_row, by_column, start[0], start[1], False, smallest)
+        start = [
+            _strongest(np.maximum(sign * scores.sum(axis)[None], 0), 1.5)[0] for axis in (1, 0)
+        ]
+        evidence, rows, columns = refine_linear(
+            by_row, by_column, start[0], start[1], False, smallest
+        )
         shares = len(rows) / scores.shape[0], len(columns) / scores.shape[1]
         if evidence > 0 and 0.2 < max(shares) < 0.65:
             seeds.append((rows, columns))
