@@ -18,7 +18,7 @@ from gingham.evidence.trend import column_order, follow_order
 
 BLOCK_MODELS = ("level", "affine", "trend")
 MODELS = (*BLOCK_MODELS, "contrast", "ones")
-FALSE_ALARM = 0.01
+FALSE_ALARM = 0.001
 
 
 class _Finding(NamedTuple):

@@ -61,8 +61,10 @@ class BlockSearch:
                 return False
         revise(cover, self.threshold)
         if self.most_blur < np.inf:
-            self.most_blur = _SHARP if cover.judge.is_correlated else np.inf
-            self._drop_blurred()
+            is_correlated = cover.judge.is_correlated
+            self.most_blur = _SHARP if is_correlated else self.most_blur
+            if not self._drop_blurred() and not is_correlated:
+                self.most_blur = np.inf
         return bool(np.count_nonzero(cover.n_covering) > n_before)
 
     def _candidates(self, seeds: list[Seed]) -> Iterable[Bicluster]:
@@ -95,6 +97,8 @@ class BlockSearch:
 
     def _try_out(self, candidate: Bicluster) -> bool:
         """Consider a block against a background that is fitted without it."""
+        if not self._leaves_background(candidate):
+            return False
         self.cover.add(candidate)
         self.cover.refit()
         self.cover.remove(candidate)
@@ -107,23 +111,33 @@ class BlockSearch:
         if not self.cover.is_new(candidate):
             return False
         block = self.cover.polished(candidate)
-        is_strong = evidence_of(block) > self.threshold - _SLACK
+        is_strong = evidence_of(block) > self.threshold - _SLACK * self._leaves_background(block)
         if not (is_strong and self.cover.is_new(block) and self._has_border(block)):
             return False
         self.cover.add(block)
         self.cover.refit()
         return True
 
-    def _drop_blurred(self) -> None:
-        for block in list(self.cover.blocks):
+    def _leaves_background(self, block: Bicluster) -> bool:
+        """A row's level and spread, fitted to a few other cells, would make any block stand out."""
+        return self.cover.values.shape[1] - len(block.columns) >= 12
+
+    def _drop_blurred(self) -> bool:
+        """Says whether any block had to go."""
+        blocks = list(self.cover.blocks)
+        for block in blocks:
             self.cover.remove(block)
             if self._has_border(block):
                 self.cover.add(block)
         self.cover.refit(ties_too=True)
+        return len(self.cover.blocks) < len(blocks)
 
     def _has_border(self, block: Bicluster) -> bool:
         if self.most_blur == np.inf:
             return True
+        n_rows, n_columns = self.cover.values.shape
+        if len(block.rows) > 0.3 * n_rows and len(block.columns) > 0.6 * n_columns:
+            return False  # it is the broad trend itself
         evidence = self.cover.affine_fit(block)[0].evidence
         typical = np.median(evidence[block.rows])
         n_borderline = np.count_nonzero(

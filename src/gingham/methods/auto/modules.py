@@ -11,8 +11,8 @@ _CORE = 6  # a row and its nearest neighbours
 _CORE_REACH = 0.78  # of a core's own closeness: no other core starts within it
 _MEMBERSHIP = 0.52  # of the closeness of a module's best rows
 _ABOVE_CHANCE = 1.3  # deviations of the closeness of two rows at random
-_MERGING_ANGLE = 0.87  # of the modules' radius
-_N_ITERATIONS = 5
+_MERGING_ANGLE = 0.8  # of the modules' radius
+_N_ITERATIONS = 12
 _NONE = -1
 
 
