@@ -8,7 +8,7 @@ from harness import GASCH, command, main, report, seconds, yeast_links
 
 import gingham
 from gingham import Bicluster
-from gingham.kernels.threads import serial_blas
+from gingham.kernels.threads import running_kernels
 from gingham.methods.rocc.divergences import DIVERGENCES
 from gingham.methods.rocc.grid import Grid
 from gingham.methods.rocc.problem import Problem
@@ -84,7 +84,7 @@ def iteration():
         grid = Grid(problem, [rng.permutation(m) % k, rng.permutation(n) % c], (k, c), rng)
         pairs = [(rng.random((width, m)), values) for width in (k, c)]
         pairs += [(values, rng.random((n, width))) for width in (k, c)]
-        with serial_blas():
+        with running_kernels():
             bare = seconds(lambda pairs=pairs: [left @ right for left, right in pairs], 15)
             ours = seconds(lambda grid=grid: grid.iterate(grid.problem.shape), 15)
         report(f"one iteration over its bare products, {m} × {n}", ours / bare, most=3)

@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 from gingham import Bicluster
+from gingham.datasets import make_biclusters
 from gingham.evidence.background import TOLL, Cells, fit_background
 from gingham.evidence.chance import excess_evidence
 from gingham.evidence.contrast import rarity
@@ -114,6 +115,11 @@ def test_broad_correlation_is_told_from_a_few_blocks():
     assert not is_broadly_correlated(judge_of(values).profiles)
     values += rng.normal(size=(500, 2)) @ rng.normal(0, 0.5, (2, 40))
     assert is_broadly_correlated(judge_of(values).profiles)
+
+
+def test_the_rows_sampled_for_that_are_not_those_that_a_common_seed_planted():
+    frame, _ = make_biclusters((5000, 40), 1, size=(400, 20), pattern="up", random_state=0)
+    assert not judge_of(frame.to_numpy()).is_correlated
 
 
 def test_one_odd_row_does_not_carry_a_block():

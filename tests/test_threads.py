@@ -32,3 +32,10 @@ def test_an_interrupt_stops_the_workers(monkeypatch):
     progress.display.reset(token)
     assert ended.wait(60)
     assert 4999 not in steps
+
+
+def test_an_interrupt_that_numba_wrapped_is_still_an_interrupt():
+    with pytest.raises(KeyboardInterrupt), threads.running_kernels():
+        raise SystemError from KeyboardInterrupt()
+    with pytest.raises(SystemError), threads.running_kernels():
+        raise SystemError

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from gingham.checks import InputError
+from gingham.kernels.streams import fixed_stream
 from gingham.matrix import Values, dense, slabs, stored, submatrix
 
 Step = dict[str, Any]  # "description", and the constants that were used
@@ -19,7 +20,7 @@ def choose_normalization(values: Values) -> str:
     cells = stored(values)
     cells = cells[np.isfinite(cells) & (cells != 0)]
     if len(cells) > _SAMPLE_CELLS:
-        cells = np.random.default_rng(0).choice(cells, _SAMPLE_CELLS)
+        cells = fixed_stream().choice(cells, _SAMPLE_CELLS)
     if len(cells) < 2 or np.mean(cells < 0) > 1 / 3 or np.ptp(cells) == 0:
         return "none"
     deviations = (cells - cells.mean()) / np.ptp(cells)

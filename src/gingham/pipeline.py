@@ -8,7 +8,7 @@ from gingham.bicluster import Bicluster, as_biclusters
 from gingham.catalog import DEFAULT_METHOD, make_estimator, method_name
 from gingham.checks import InputError
 from gingham.io.biclusters import read_biclusters
-from gingham.kernels.threads import serial_blas, thread_count
+from gingham.kernels.threads import running_kernels, thread_count
 from gingham.matrix import dense
 from gingham.methods.base import Biclusterer, describe
 from gingham.prepare import Prepared, prepare
@@ -96,7 +96,7 @@ def _configured(method: Any, random_state: Any, n_jobs: int | None) -> Any:
 def _ranked(
     prepared: Prepared, found: list[Bicluster], run: dict[str, Any], by: RankBy, top: int | None
 ) -> Biclustering:
-    with serial_blas():
+    with running_kernels():
         ranked, record = rank_biclusters(prepared.values, found, by, top)
     run = run | {"ranking": record, "notes": run["notes"] + ranking_notes(record)}
     return Biclustering(map(prepared.restore, ranked), run)

@@ -12,6 +12,7 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.cluster import SpectralCoclustering
+from sklearn.utils.estimator_checks import check_estimator
 
 import gingham
 from gingham import InputError, discover
@@ -54,6 +55,12 @@ def test_it_is_a_documented_scikit_learn_estimator(planted, method, expected):
     for i, one in enumerate(model.result_):
         assert one == gingham.Bicluster(model.rows_[i], model.columns_[i])
         assert list(model.get_submatrix(i, planted[0]).index) == one.row_names
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_scikit_learns_own_checks(method):
+    estimator = make_estimator(method, {})
+    check_estimator(estimator.set_params(**{"n_init": 1} if hasattr(estimator, "n_init") else {}))
 
 
 def test_one_seed_gives_one_result_on_any_threads(planted, method, expected):

@@ -9,7 +9,7 @@ from gingham.kernels.jit import jit
 
 _CLIP = 2.5  # deviations beyond which a cell no longer pulls on a level or a spread
 _CLIPPED_VARIANCE = 0.9776  # of a standard normal
-_N_BINS, _REACH = 801, 8.0  # of the density, over asinh(score)
+_N_BINS, _REACH = 1000, 6.0  # of the density, over scores squeezed into ±reach
 _TAIL_SHARE = 0.01
 # No background is exact. Without a toll on each cell, its small errors would add up to
 # evidence over a large enough block.
@@ -131,13 +131,14 @@ def _shrunk(estimates: np.ndarray, noise: np.ndarray) -> np.ndarray:
 
 def _surprise(scores: np.ndarray, usable: np.ndarray) -> np.ndarray:
     """From a smoothed histogram: under a normal density any large value would be a discovery."""
-    step = 2 * _REACH / (_N_BINS - 1)
-    bins = np.clip(np.arcsinh(scores) / step + _N_BINS / 2, 0, _N_BINS - 1).astype(np.intp)
+    step = 2 * _REACH / _N_BINS
+    squeezed = scores / (1 + np.abs(scores) / _REACH)
+    bins = np.minimum((squeezed + _REACH) / step, _N_BINS - 1).astype(np.int16)
     counts = np.bincount(bins[usable], minlength=_N_BINS)
     bandwidth = max(0.04, 0.6 * counts.sum() ** -0.2)
     density = gaussian_filter1d(counts / counts.sum() / step, bandwidth / step)
-    stretch = np.cosh(np.linspace(-_REACH, _REACH, _N_BINS))
-    cauchy = 1 / (np.pi * stretch**2)
-    return -np.log((1 - _TAIL_SHARE) * density / stretch + _TAIL_SHARE * cauchy).astype(np.float32)[
-        bins
-    ]
+    centres = (np.arange(_N_BINS) + 0.5) * step - _REACH
+    stretch = 1 / (1 - np.abs(centres) / _REACH)
+    cauchy = 1 / (np.pi * (1 + (centres * stretch) ** 2))
+    density = (1 - _TAIL_SHARE) * density / stretch**2 + _TAIL_SHARE * cauchy
+    return -np.log(density).astype(np.float32)[bins]

@@ -5,6 +5,7 @@ from scipy.special import ndtr
 
 from gingham.evidence.background import Cells
 from gingham.evidence.profiles import best_split, centred_units, indicator, unit_rows
+from gingham.kernels.streams import fixed_stream
 
 
 def rarity(correlations: np.ndarray, n_cells: np.ndarray | float) -> np.ndarray:
@@ -17,7 +18,7 @@ def scored_profiles(cells: Cells) -> np.ndarray:
     """Rows whose correlations are those of normal noise when the background holds."""
     present = cells.present > 0
     sample = cells.scores[present]
-    sample = np.random.default_rng(0).choice(sample, 50_000) if len(sample) else np.zeros(1)
+    sample = fixed_stream().choice(sample, 50_000) if len(sample) else np.zeros(1)
     # Normal scores keep rows that share one outlier from passing for a module.
     normal = np.linspace(-3, 3, 25)
     return centred_units(

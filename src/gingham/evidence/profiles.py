@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.special import betaincinv
 
+from gingham.kernels.streams import fixed_stream
+
 _MOST_AXES = 256
 _CLIP = 2.2  # so that one odd sample cannot make rows look alike
 _RIDGE, _DAMPING = 4.0, 0.75
@@ -55,7 +57,7 @@ def _principal_axes(profiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         basis = np.eye(n_columns, dtype=np.float32)
     else:
         shape = n_columns, min(len(profiles), _MOST_AXES)
-        basis = np.random.default_rng(0).standard_normal(shape, np.float32)
+        basis = fixed_stream().standard_normal(shape, np.float32)
         for _ in range(2):
             basis = np.linalg.qr(profiles.T @ (profiles @ basis))[0]
         profiles = profiles @ basis
@@ -68,7 +70,7 @@ def is_broadly_correlated(units: np.ndarray) -> bool:
     n_columns, filled = units.shape[1], np.flatnonzero(units.any(axis=1))
     if len(filled) < 2:
         return False
-    sample = units[np.random.default_rng(0).permutation(filled)[:_SAMPLE_ROWS]]
+    sample = units[fixed_stream().permutation(filled)[:_SAMPLE_ROWS]]
     squares = (sample @ sample.T)[np.triu_indices(len(sample), 1)] ** 2
     by_chance = betaincinv(0.5, max(n_columns - 2, 1) / 2, 0.5)
     return bool(np.median(squares) > (_CORRELATED + 5 / len(sample)) * by_chance)

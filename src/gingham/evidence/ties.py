@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.special import ndtri
 
+from gingham.kernels.streams import fixed_stream
+
 _SAMPLE_CELLS = 200_000
 _COMMON = 0.01  # the share of cells from which a value counts as tied
 _FLOOR = 0.05
@@ -13,7 +15,7 @@ def without_ties(values: np.ndarray, covered: np.ndarray | None = None) -> np.nd
 
     `covered` cells, which known biclusters explain, do not count towards what is usual.
     """
-    rng = np.random.default_rng(0x7135)
+    rng = fixed_stream()
     observed = values[~np.isnan(values)]
     sample = observed if len(observed) < _SAMPLE_CELLS else rng.choice(observed, _SAMPLE_CELLS)
     distinct, counts = np.unique(sample, return_counts=True)

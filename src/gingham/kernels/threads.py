@@ -3,11 +3,11 @@
 import numbers
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -57,9 +57,20 @@ def checkpoint() -> None:
         raise CancelledError
 
 
-def serial_blas() -> AbstractContextManager[Any]:
-    """Hold BLAS to one thread: its own threads would fight ours, and change the rounding."""
-    return _controller().limit(limits=1, user_api="blas")
+@contextmanager
+def running_kernels() -> Iterator[None]:
+    """Hold BLAS to one thread: its own would fight ours, and change the rounding."""
+    try:
+        with _controller().limit(limits=1, user_api="blas"):
+            yield
+    except SystemError as error:
+        # Numba reports a Ctrl-C that arrives while a kernel returns as a SystemError.
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt):
+            raise cause from None
+        raise
 
 
 @cache

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, BiclusterMixin
 
 from gingham.bicluster import Bicluster
-from gingham.checks import check_count, check_memory, counted
+from gingham.checks import InputError, check_count, check_memory, counted
 from gingham.io.stored import plain
-from gingham.kernels.threads import serial_blas, thread_count
+from gingham.kernels.threads import running_kernels, thread_count
 from gingham.matrix import Matrix, submatrix
 from gingham.prepare import Prepared, prepare
 from gingham.result import Biclustering
@@ -30,13 +30,14 @@ class Biclusterer(BiclusterMixin, BaseEstimator, ABC):
         """Search `X`, which has genes in rows and samples in columns."""
         self.check_parameters()
         if not isinstance(X, Prepared):
+            X = _two_sided(Matrix.of(X))
             X = prepare(X, "none", keep_constant=self.uses_constant_lines)
         n_rows, n_columns = X.values.shape
         job = f"{type(self).__name__} on {n_rows:,} × {n_columns:,} cells"
         check_memory(self._memory_needed(X), job)
 
         notes: list[str] = []
-        with serial_blas():
+        with running_kernels():
             found = self._search(X, _generator(getattr(self, "random_state", None)), notes)
         found = [X.restore(one) for one in found if one.area]
         wanted = getattr(self, "n_biclusters", None)
@@ -88,6 +89,17 @@ def describe(estimator: Any) -> dict[str, Any]:
     }
     seed = parameters.pop("random_state", None)
     return {"method": type(estimator).__name__, "parameters": parameters, "seed": seed}
+
+
+def _two_sided(matrix: Matrix) -> Matrix:
+    """Refuse too thin a matrix in the words that scikit-learn's own checks look for."""
+    n_rows, n_columns = matrix.shape
+    if min(matrix.shape) < 2:
+        raise InputError(
+            f"The matrix is {n_rows} × {n_columns}: {n_rows} sample(s) and {n_columns} feature(s) "
+            f"(shape={matrix.shape}) while a minimum of 2 is required."
+        )
+    return matrix
 
 
 def _generator(random_state: Any) -> np.random.Generator:

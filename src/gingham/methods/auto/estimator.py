@@ -61,7 +61,7 @@ class AutoBiclustering(Biclusterer):
 
     def _memory_needed(self, data: Prepared) -> float:
         n_rows, n_columns = data.values.shape
-        return 80 * n_rows * n_columns
+        return 100 * n_rows * n_columns
 
     def _search(
         self, data: Prepared, rng: np.random.Generator, notes: list[str]

@@ -28,8 +28,10 @@ def prune_and_merge(
         return []
     states, distances = _agglomerate(problem, alive, n_wanted or 1)
     # Merging everything is right when even the last merge fits about as well as the blocks did.
-    is_one_piece = max(distances) <= 2 * distances[0] + 1e-12
-    state = states[-1] if n_wanted or is_one_piece else states[int(np.argmax(np.diff(distances)))]
+    overall = error_of(problem, *map(np.arange, problem.shape))
+    is_one_piece = max(distances) <= min(2 * distances[0], overall / 2) + 1e-12
+    is_settled = n_wanted or is_one_piece or len(states) == 1
+    state = states[-1] if is_settled else states[int(np.argmax(np.diff(distances)))]
     return sorted(state, key=lambda one: one.scores["error"])
 
 
