@@ -12,7 +12,7 @@ from gingham.evidence.chance import excess_evidence
 from gingham.evidence.contrast import rarity
 from gingham.evidence.linear import fit_rows, leading_profile
 from gingham.evidence.models import Judge
-from gingham.evidence.profiles import best_split, is_broadly_correlated
+from gingham.evidence.profiles import best_split
 from gingham.evidence.ties import without_ties
 from gingham.evidence.trend import follow_order
 
@@ -112,9 +112,9 @@ def test_broad_correlation_is_told_from_a_few_blocks():
     rng = np.random.default_rng(0)
     values = rng.normal(size=(500, 40))
     values[:40, :12] = rng.normal(size=12)
-    assert not is_broadly_correlated(judge_of(values).profiles)
+    assert not judge_of(values).is_correlated
     values += rng.normal(size=(500, 2)) @ rng.normal(0, 0.5, (2, 40))
-    assert is_broadly_correlated(judge_of(values).profiles)
+    assert judge_of(values).is_correlated
 
 
 def test_the_rows_sampled_for_that_are_not_those_that_a_common_seed_planted():

@@ -52,12 +52,14 @@ HARD = {
     "few columns": {"shape": (600, 12), "size": (40, 9)},
     "many columns": {"shape": (100, 3000), "count": 2, "size": (20, 150)},
     "half of each side": {"shape": (100, 40), "count": 1, "size": (45, 18), "pattern": "up"},
-    "two that fill the diagonal": {
-        "shape": (100, 40),
-        "count": 2,
-        "size": (45, 18),
+    "weak blocks on most rows": {
+        "shape": (200, 60),
+        "count": 4,
+        "size": (40, 12),
         "pattern": "up",
+        "strength": 1.8,
     },
+    "strong blocks on most rows": {"shape": (120, 60), "size": (30, 15), "pattern": ["up", "down"]},
 }
 
 

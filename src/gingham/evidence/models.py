@@ -13,7 +13,7 @@ from gingham.evidence.chance import choice_cost, log_choose
 from gingham.evidence.contrast import contrast_evidence, scored_profiles
 from gingham.evidence.linear import Prior, RowFit, block_evidence, fit_rows, leading_profile
 from gingham.evidence.ones import Ones
-from gingham.evidence.profiles import is_broadly_correlated
+from gingham.evidence.profiles import excess_correlation
 from gingham.evidence.trend import column_order, follow_order
 
 BLOCK_MODELS = ("level", "affine", "trend")
@@ -42,8 +42,13 @@ class Judge:
         return scored_profiles(self.cells)
 
     @cached_property
+    def correlation(self) -> float:
+        return excess_correlation(self.profiles)
+
+    @property
     def is_correlated(self) -> bool:
-        return is_broadly_correlated(self.profiles)
+        """Does a typical pair of rows correlate more than by chance, as in most real data?"""
+        return self.correlation > 1.1
 
     @cached_property
     def _n_cells(self) -> np.ndarray:

@@ -10,7 +10,6 @@ _CLIP = 2.2  # so that one odd sample cannot make rows look alike
 _RIDGE, _DAMPING = 4.0, 0.75
 _IMPUTING_AXES = 8
 _N_MARKERS = 20
-_CORRELATED = 1.1
 _SAMPLE_ROWS = 400
 
 
@@ -65,15 +64,15 @@ def _principal_axes(profiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.maximum(variances, 0).astype(np.float32), basis @ axes.astype(np.float32)
 
 
-def is_broadly_correlated(units: np.ndarray) -> bool:
-    """Does a typical pair of rows correlate more than by chance, as in most real data?"""
+def excess_correlation(units: np.ndarray) -> float:
+    """The median squared correlation of two rows over that of noise, less its sampling error."""
     n_columns, filled = units.shape[1], np.flatnonzero(units.any(axis=1))
     if len(filled) < 2:
-        return False
+        return 1.0
     sample = units[fixed_stream().permutation(filled)[:_SAMPLE_ROWS]]
     squares = (sample @ sample.T)[np.triu_indices(len(sample), 1)] ** 2
     by_chance = betaincinv(0.5, max(n_columns - 2, 1) / 2, 0.5)
-    return bool(np.median(squares) > (_CORRELATED + 5 / len(sample)) * by_chance)
+    return float(np.median(squares) / by_chance - 5 / len(sample))
 
 
 def indicator(columns: np.ndarray, n_columns: int) -> np.ndarray:

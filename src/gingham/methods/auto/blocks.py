@@ -18,9 +18,10 @@ from gingham.progress import track
 _MOST_ROUNDS = 12
 _SEEDS_PER_BATCH = 32
 _PATIENCE = 8
+_TRIAL_ROUNDS = 3
+_CLEARED = 1.03  # the excess correlation that blocks on trial may leave
+_BLURRED, _SHARP = 0.6, 0.2  # borderline rows per member
 _SLACK = 10  # nats that a block may lack at first, while its own cells distort the background
-# Borderline rows per member that a block may have: on trial, and where the rest stays correlated.
-_BLURRED, _SHARP = 0.6, 0.2
 
 
 @jit
@@ -35,17 +36,25 @@ def _share(mask: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> float:
 class BlockSearch:
     """Where most rows correlate, membership fades out, and blocks would swallow the matrix.
 
-    A block is kept there only if its border is sharp, or if taking it out ends the correlation.
+    There, blocks are on trial: they stay if taking them out ends the correlation.
+    Otherwise only those with a sharp border do.
     """
 
     def __init__(self, cover: Cover, threshold: float, effort: float, n_jobs: int | None) -> None:
         self.cover, self.threshold, self.effort, self.n_jobs = cover, threshold, effort, n_jobs
-        self.most_blur = _BLURRED if cover.judge.is_correlated else np.inf
+        self.starts_correlated = cover.judge.is_correlated
+        self.is_trial_over = False
         self.ran_out = False
 
     def run(self, rng: np.random.Generator) -> None:
-        for _ in range(_MOST_ROUNDS):
-            if not self.grow(find_seeds(self.cover.by_column, self.effort, rng, self.n_jobs)):
+        if self.cover.judge.is_correlated and not self._is_hopeless():
+            self._try_lone_block()
+        for n_rounds in range(1, _MOST_ROUNDS + 1):
+            has_grown = self.grow(find_seeds(self.cover.by_column, self.effort, rng, self.n_jobs))
+            is_due = not has_grown or n_rounds >= _TRIAL_ROUNDS or self._is_hopeless()
+            if is_due and self.starts_correlated and self.cover.judge.correlation > _CLEARED:
+                self._end_trial()
+            if not has_grown or (self.is_trial_over and not self.cover.blocks):
                 return
         self.ran_out = True
 
@@ -54,17 +63,9 @@ class BlockSearch:
         cover = self.cover
         n_before = np.count_nonzero(cover.n_covering)
         if not sum(map(self._consider, self._candidates(seeds))):
-            raised = (
-                raised_seeds(cover.smooth, cover.n_covering > 0, cover.smallest) if seeds else []
-            )
-            if not any(self._try_out(Bicluster(*seed)) for seed in raised):
+            if not (seeds and any(map(self._try_out, self._raised()))):
                 return False
         revise(cover, self.threshold)
-        if self.most_blur < np.inf:
-            is_correlated = cover.judge.is_correlated
-            self.most_blur = _SHARP if is_correlated else self.most_blur
-            if not self._drop_blurred() and not is_correlated:
-                self.most_blur = np.inf
         return bool(np.count_nonzero(cover.n_covering) > n_before)
 
     def _candidates(self, seeds: list[Seed]) -> Iterable[Bicluster]:
@@ -89,11 +90,25 @@ class BlockSearch:
                     continue
                 seen.add(block)
                 is_reached[np.ix_(rows, columns)] = True
-                if self._has_border(block):
+                if self._is_admissible(block):
                     strengths[block], n_idle = strength(evidence, block.area), 0
             if n_idle >= patience:
                 break
         return sorted(strengths, key=lambda block: -strengths[block])
+
+    def _raised(self) -> list[Bicluster]:
+        cover = self.cover
+        seeds = raised_seeds(cover.smooth, cover.n_covering > 0, cover.smallest)
+        return [Bicluster(*seed) for seed in seeds]
+
+    def _try_lone_block(self) -> None:
+        """One huge block echoes everywhere. If it explains all, its echoes are never tried."""
+        for candidate in self._raised():
+            if self._try_out(candidate):
+                if self.cover.judge.correlation <= _CLEARED:
+                    return
+                self.cover.remove(self.cover.blocks[-1])
+                self.cover.refit()
 
     def _try_out(self, candidate: Bicluster) -> bool:
         """Consider a block against a background that is fitted without it."""
@@ -112,7 +127,7 @@ class BlockSearch:
             return False
         block = self.cover.polished(candidate)
         is_strong = evidence_of(block) > self.threshold - _SLACK * self._leaves_background(block)
-        if not (is_strong and self.cover.is_new(block) and self._has_border(block)):
+        if not (is_strong and self.cover.is_new(block) and self._is_admissible(block)):
             return False
         self.cover.add(block)
         self.cover.refit()
@@ -122,26 +137,38 @@ class BlockSearch:
         """A row's level and spread, fitted to a few other cells, would make any block stand out."""
         return self.cover.values.shape[1] - len(block.columns) >= 12
 
-    def _drop_blurred(self) -> bool:
-        """Says whether any block had to go."""
+    def _is_hopeless(self) -> bool:
+        """Is a full trial too costly for its chance of success?"""
+        return self.cover.values.size > 40_000 and self.cover.judge.correlation > 2.5
+
+    def _end_trial(self) -> None:
+        self.is_trial_over = True
         blocks = list(self.cover.blocks)
+        # Judged against a background that holds them all, as blurred ones flatter each other.
         for block in blocks:
             self.cover.remove(block)
-            if self._has_border(block):
-                self.cover.add(block)
-        self.cover.refit(ties_too=True)
-        return len(self.cover.blocks) < len(blocks)
+        if blocks:
+            self.cover.refit(ties_too=True)
+        for block in filter(self._is_admissible, blocks):
+            self.cover.add(block)
+        if self.cover.blocks:
+            self.cover.refit(ties_too=True)
 
-    def _has_border(self, block: Bicluster) -> bool:
-        if self.most_blur == np.inf:
+    def _is_admissible(self, block: Bicluster) -> bool:
+        if not self.starts_correlated:
             return True
         n_rows, n_columns = self.cover.values.shape
         if len(block.rows) > 0.3 * n_rows and len(block.columns) > 0.6 * n_columns:
             return False  # it is the broad trend itself
+        if self.is_trial_over or not self._leaves_background(block):
+            return self._blur(block) < _SHARP
+        return not self._is_hopeless() or self._blur(block) < _BLURRED
+
+    def _blur(self, block: Bicluster) -> float:
+        """The number of rows that are neither clearly in nor clearly out, per member."""
         evidence = self.cover.affine_fit(block)[0].evidence
         typical = np.median(evidence[block.rows])
-        n_borderline = np.count_nonzero(
-            (evidence < typical / 2) & (evidence > -min(typical / 2, 10))
-        )
-        is_faint = typical < (0.4 if self.most_blur == _SHARP else 0.2) * len(block.columns)
-        return bool(n_borderline < self.most_blur * len(block.rows) and not is_faint)
+        if typical < 0.3 * len(block.columns):
+            return np.inf
+        is_borderline = (evidence < typical / 2) & (evidence > -min(typical / 2, 10))
+        return float(is_borderline.sum() / len(block.rows))
