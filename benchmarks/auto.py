@@ -1,6 +1,6 @@
 """The default method.
 
-python benchmarks/auto.py [published|harder|nulls|cohorts|yeast|courses|speed]
+python benchmarks/auto.py [published|harder|faint|nulls|cohorts|yeast|courses|speed]
 """
 
 import tempfile
@@ -56,6 +56,13 @@ def harder():
             frame, truth = suites.harder(kind, seed)
             lines.append({"group": kind} | scores(gingham.discover(frame), truth))
     report_scores("the harder suite", pd.DataFrame(lines), 0.93, 0.8)
+
+
+def faint():
+    """The ceiling of the hardest kind: what the evidence accepts when it is handed the truth."""
+    cases = [suites.harder("constant, noise 0.5", seed) for seed in UNTUNED_SEEDS]
+    accepted = [len(gingham.rank(frame, truth)) / len(truth) for frame, truth in cases]
+    report("constant, noise 0.5: share of the truth that is beyond chance", np.mean(accepted))
 
 
 def nulls():
@@ -131,4 +138,4 @@ def speed():
 
 
 if __name__ == "__main__":
-    main(published, harder, nulls, cohorts, yeast, courses, speed)
+    main(published, harder, faint, nulls, cohorts, yeast, courses, speed)

@@ -128,6 +128,13 @@ def test_modules_stand_out_from_a_trend_that_all_rows_follow():
     assert {one.pattern.split()[-1] for one in result[:2]} == {"up", "down"}
 
 
+def test_threads_change_nothing_on_a_matrix_large_enough_to_use_them():
+    frame, truth = planted((1600, 100), size=(60, 20))
+    one, two = (discover(frame, n_jobs=n_jobs) for n_jobs in (1, 2))
+    assert accuracy(one, truth) > 0.97
+    pd.testing.assert_frame_equal(one.to_frame(), two.to_frame(), check_exact=True)
+
+
 def test_the_settings_limit_what_is_reported():
     frame, truth = planted(size=[(40, 8), (15, 20)], pattern=["up", "column-constant"])
 

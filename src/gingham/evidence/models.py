@@ -62,7 +62,8 @@ class Judge:
         """The same rows and columns, with the signs, pattern and evidence of the best model."""
         findings = [_Finding(-np.inf, "none", np.ones(len(place.rows)))]
         if min(place.shape) >= 2:
-            findings += self._block_findings(place, models)
+            if any(model in models for model in BLOCK_MODELS):
+                findings += self._block_findings(place, models)
             if "contrast" in models and len(place.columns) < self.values.shape[1]:
                 tolerance = 0 if self.is_correlated else 0.35
                 evidence, signs = contrast_evidence(

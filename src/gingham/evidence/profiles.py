@@ -66,13 +66,18 @@ def _principal_axes(profiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def excess_correlation(units: np.ndarray) -> float:
     """The median squared correlation of two rows over that of noise, less its sampling error."""
-    n_columns, filled = units.shape[1], np.flatnonzero(units.any(axis=1))
-    if len(filled) < 2:
-        return 1.0
+    filled = np.flatnonzero(units.any(axis=1))
     sample = units[fixed_stream().permutation(filled)[:_SAMPLE_ROWS]]
-    squares = (sample @ sample.T)[np.triu_indices(len(sample), 1)] ** 2
-    by_chance = betaincinv(0.5, max(n_columns - 2, 1) / 2, 0.5)
-    return float(np.median(squares) / by_chance - 5 / len(sample))
+    # Gaps change how much two rows correlate by chance.
+    present = (sample != 0).astype(np.float32)
+    freedom = present @ present.T - 1
+    is_pair = np.triu(freedom > 1, 1)
+    if not is_pair.any():
+        return 1.0
+    squares = ((sample @ sample.T) ** 2 * np.outer(freedom.diagonal(), freedom.diagonal()))[is_pair]
+    usual = float(np.median(freedom[is_pair]))
+    by_chance = usual * betaincinv(0.5, (usual - 1) / 2, 0.5)
+    return float(np.median(squares / freedom[is_pair]) / by_chance - 5 / len(sample))
 
 
 def indicator(columns: np.ndarray, n_columns: int) -> np.ndarray:

@@ -17,9 +17,8 @@ from gingham.progress import track
 
 _MOST_ROUNDS = 12
 _SEEDS_PER_BATCH = 32
-_PATIENCE = 8
+_PATIENCE = 7  # batches
 _TRIAL_ROUNDS = 3
-_CLEARED = 1.03  # the excess correlation that blocks on trial may leave
 _BLURRED, _SHARP = 0.6, 0.2  # borderline rows per member
 _SLACK = 10  # nats that a block may lack at first, while its own cells distort the background
 
@@ -52,7 +51,7 @@ class BlockSearch:
         for n_rounds in range(1, _MOST_ROUNDS + 1):
             has_grown = self.grow(find_seeds(self.cover.by_column, self.effort, rng, self.n_jobs))
             is_due = not has_grown or n_rounds >= _TRIAL_ROUNDS or self._is_hopeless()
-            if is_due and self.starts_correlated and self.cover.judge.correlation > _CLEARED:
+            if is_due and self.starts_correlated and not self._is_cleared():
                 self._end_trial()
             if not has_grown or (self.is_trial_over and not self.cover.blocks):
                 return
@@ -62,9 +61,9 @@ class BlockSearch:
         """One round. Says whether more cells are covered than before."""
         cover = self.cover
         n_before = np.count_nonzero(cover.n_covering)
-        if not sum(map(self._consider, self._candidates(seeds))):
-            if not (seeds and any(map(self._try_out, self._raised()))):
-                return False
+        has_accepted = sum(map(self._consider, self._candidates(seeds))) > 0
+        if not (has_accepted or (seeds and any(map(self._try_out, self._raised())))):
+            return False
         revise(cover, self.threshold)
         return bool(np.count_nonzero(cover.n_covering) > n_before)
 
@@ -105,7 +104,7 @@ class BlockSearch:
         """One huge block echoes everywhere. If it explains all, its echoes are never tried."""
         for candidate in self._raised():
             if self._try_out(candidate):
-                if self.cover.judge.correlation <= _CLEARED:
+                if self._is_cleared():
                     return
                 self.cover.remove(self.cover.blocks[-1])
                 self.cover.refit()
@@ -136,6 +135,10 @@ class BlockSearch:
     def _leaves_background(self, block: Bicluster) -> bool:
         """A row's level and spread, fitted to a few other cells, would make any block stand out."""
         return self.cover.values.shape[1] - len(block.columns) >= 12
+
+    def _is_cleared(self) -> bool:
+        """Have the blocks ended the correlation, and not just by covering much of the matrix?"""
+        return self.cover.judge.correlation <= 1.03 and np.mean(self.cover.n_covering > 0) < 0.3
 
     def _is_hopeless(self) -> bool:
         """Is a full trial too costly for its chance of success?"""

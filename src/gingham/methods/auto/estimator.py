@@ -76,7 +76,7 @@ class AutoBiclustering(Biclusterer):
         # A strict level cuts the list; it must not keep a block in the background of the others.
         strictest, threshold = threshold, min(threshold, -np.log(FALSE_ALARM))
         cover = Cover(values, models, smallest)
-        search = BlockSearch(cover, threshold, self.effort, self.n_jobs)
+        search = BlockSearch(cover, threshold, self.effort, self._n_threads(cover))
         seeks_blocks = cover.models and _has_noise(values)
         if seeks_blocks:
             search.run(rng)
@@ -95,6 +95,10 @@ class AutoBiclustering(Biclusterer):
         found = sorted(cover.blocks, key=lambda block: -evidence_of(block)) + rest
         return [one for one in found if evidence_of(one) > strictest]
 
+    def _n_threads(self, cover: Cover) -> int | None:
+        """On a small matrix the tasks are too short for threads to pay."""
+        return self.n_jobs if cover.values.size > 150_000 else 1
+
     def _rest(self, cover: Cover, threshold: float, rng: np.random.Generator) -> list[Bicluster]:
         """What the blocks leave: sets of ones in 0/1 data, and modules in any other."""
         judge, models = Judge(cover.values, cover.by_column), self._models()
@@ -104,7 +108,9 @@ class AutoBiclustering(Biclusterer):
         if "contrast" not in models:
             return []
         usable = judge.cells.present > 0
-        found = find_modules(cover.values, usable, cover.smallest, self.effort, rng, self.n_jobs)
+        found = find_modules(
+            cover.values, usable, cover.smallest, self.effort, rng, self._n_threads(cover)
+        )
         return by_interest(cover.values, select(judge, found, ["contrast"], threshold)[0])
 
 
