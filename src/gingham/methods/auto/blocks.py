@@ -138,7 +138,8 @@ class BlockSearch:
 
     def _is_cleared(self) -> bool:
         """Have the blocks ended the correlation, and not just by covering much of the matrix?"""
-        return self.cover.judge.correlation <= 1.03 and np.mean(self.cover.n_covering > 0) < 0.3
+        covered_share = float(np.mean(self.cover.n_covering > 0))
+        return self.cover.judge.correlation <= 1.03 and covered_share < 0.3
 
     def _is_hopeless(self) -> bool:
         """Is a full trial too costly for its chance of success?"""
