@@ -92,3 +92,8 @@ def test_every_kind_of_gap_is_missing():
         [[1, -np.inf], [3, 4]],
     ):
         np.testing.assert_array_equal(Matrix.of(given).values, expected)
+
+
+def test_a_row_that_only_constant_columns_observed_is_set_aside():
+    values = [[1, 2, np.nan, np.nan], [1, 2, 3, 5], [1, 2, 4, 9]]
+    assert prepare(values, "rows").record["rows_set_aside"] == [0]

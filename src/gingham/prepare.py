@@ -163,6 +163,9 @@ def _usable_lines(values: Values, keep_constant: bool) -> tuple[np.ndarray, np.n
     rows, columns = (np.flatnonzero(line > 0) for line in ranges)
     if (len(rows), len(columns)) == values.shape:
         return rows, columns
+    if len(rows) and len(columns):  # a line may have had its only values in those set aside
+        left = _ranges(submatrix(values, rows, columns))
+        rows, columns = rows[~np.isnan(left[0])], columns[~np.isnan(left[1])]
     # A lone clean block stands out only against the constant lines around it.
     is_needed = min(len(rows), len(columns)) < 2 or _is_flat(submatrix(values, rows, columns))
     return (observed_rows, observed_columns) if keep_constant or is_needed else (rows, columns)
