@@ -191,6 +191,12 @@ def fit_rows(
     return RowFit(fit[0], fit[1], fit[2], prior)
 
 
+def fit_block(by_row: Cells, rows: np.ndarray, columns: np.ndarray, has_slope: bool) -> RowFit:
+    """Every row against a block whose profile is not yet known."""
+    profile = leading_profile(by_row, rows, columns) if has_slope else np.zeros(len(columns))
+    return fit_rows(by_row, rows, columns, profile, has_slope)
+
+
 @jit
 def fit_columns(
     by_column: Cells, rows: np.ndarray, members: np.ndarray, fit: RowFit

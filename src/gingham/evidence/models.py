@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from gingham.bicluster import Bicluster
 from gingham.evidence.background import TOLL, Cells
 from gingham.evidence.chance import choice_cost, log_choose
 from gingham.evidence.contrast import contrast_evidence, scored_profiles
-from gingham.evidence.linear import Prior, RowFit, block_evidence, fit_rows, leading_profile
+from gingham.evidence.linear import Prior, RowFit, block_evidence, fit_block
 from gingham.evidence.ones import Ones
 from gingham.evidence.profiles import excess_correlation
 from gingham.evidence.trend import column_order, follow_order
@@ -87,12 +87,10 @@ class Judge:
         block = self.cells.at(place.rows, place.columns).transposed()
         rows, columns = (np.arange(n) for n in place.shape)
         choice = choice_cost(self.values.shape, place.shape)
+        fitted = cache(partial(fit_block, block, rows, columns))
         for model, has_slope in [("level", False), ("affine", True)]:
             if model in models:
-                profile = (
-                    leading_profile(block, rows, columns) if has_slope else np.zeros(len(columns))
-                )
-                fit = fit_rows(block, rows, columns, profile, has_slope)
+                fit = fitted(has_slope)
                 evidence = block_evidence(fit, rows, len(columns), has_slope) - choice
                 if evidence > 0:
                     # One odd row must not carry the others.
@@ -101,9 +99,7 @@ class Judge:
                     evidence -= block.present.sum() * self._habit(place, fit)
                 yield _Finding(evidence, *_in_words(fit.prior, fit.offsets, fit.slopes, has_slope))
         if "trend" in models:
-            slopes = fit_rows(
-                block, rows, columns, leading_profile(block, rows, columns), True
-            ).slopes
+            slopes = fitted(True).slopes
             directions, per_row = follow_order(
                 block, column_order(block, np.where(slopes < 0, -1, 1))
             )

@@ -7,6 +7,7 @@ import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.evidence.models import BLOCK_MODELS, Judge, evidence_of
+from gingham.kernels.sets import marked_share
 from gingham.progress import track
 
 _MOST_REPEATED = 0.5
@@ -31,7 +32,7 @@ def select(
     kept = []
     for one in sorted(beyond_chance, key=lambda one: -strength(evidence_of(one), one.area)):
         place = np.ix_(one.rows, one.columns)
-        repeated = is_covered[place].mean()
+        repeated = marked_share(is_covered, one.rows, one.columns)
         if repeated >= _MOST_REPEATED:
             continue
         if (

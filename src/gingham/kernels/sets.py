@@ -1,7 +1,9 @@
-"""Sets of indices as a sparse matrix, whose products count what sets share."""
+"""Counting what sets of indices, and blocks of cells, have in common."""
 
 import numpy as np
 from scipy import sparse
+
+from gingham.kernels.jit import jit
 
 
 def incidence(members: list[np.ndarray], n: int) -> sparse.csr_array:
@@ -9,3 +11,13 @@ def incidence(members: list[np.ndarray], n: int) -> sparse.csr_array:
     indices = np.concatenate([np.empty(0, dtype=int), *members])
     starts = np.cumsum([0, *map(len, members)])
     return sparse.csr_array((np.ones(len(indices)), indices, starts), shape=(len(members), n))
+
+
+@jit
+def marked_share(marks: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> float:
+    """The share of a block's cells whose mark is not zero."""
+    count = 0
+    for row in rows:
+        for column in columns:
+            count += marks[row, column] != 0
+    return count / (len(rows) * len(columns))

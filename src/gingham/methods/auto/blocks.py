@@ -8,7 +8,7 @@ import numpy as np
 from gingham.bicluster import Bicluster
 from gingham.evidence.models import evidence_of
 from gingham.evidence.selection import strength
-from gingham.kernels.jit import jit
+from gingham.kernels.sets import marked_share
 from gingham.kernels.threads import thread_map
 from gingham.methods.auto.cover import Cover
 from gingham.methods.auto.revise import revise
@@ -21,15 +21,6 @@ _PATIENCE = 7  # batches
 _TRIAL_ROUNDS = 3
 _BLURRED, _SHARP = 0.6, 0.2  # borderline rows per member
 _SLACK = 10  # nats that a block may lack at first, while its own cells distort the background
-
-
-@jit
-def _share(mask: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> float:
-    count = 0
-    for row in rows:
-        for column in columns:
-            count += mask[row, column]
-    return count / (len(rows) * len(columns))
 
 
 class BlockSearch:
@@ -70,7 +61,7 @@ class BlockSearch:
     def _candidates(self, seeds: list[Seed]) -> Iterable[Bicluster]:
         """Refine the seeds in order, until several batches in a row bring nothing."""
         is_reached = np.zeros(self.cover.values.shape, dtype=bool)
-        fresh = (seed for seed in seeds if _share(is_reached, *seed) < 0.5)
+        fresh = (seed for seed in seeds if marked_share(is_reached, *seed) < 0.5)
         # The affine model covers level blocks too, if less keenly, so it gets two turns in three.
         tasks = zip(fresh, cycle([*self.cover.slopes, self.cover.slopes[-1]]))
         patience = self.effort * _PATIENCE

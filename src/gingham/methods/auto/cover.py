@@ -7,9 +7,17 @@ import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.evidence.background import TOLL, fit_background
-from gingham.evidence.linear import RowFit, block_evidence, fit_columns, fit_rows, leading_profile
+from gingham.evidence.linear import (
+    RowFit,
+    block_evidence,
+    fit_block,
+    fit_columns,
+    fit_rows,
+    leading_profile,
+)
 from gingham.evidence.models import BLOCK_MODELS, Judge, evidence_of
 from gingham.evidence.ties import without_ties
+from gingham.kernels.sets import marked_share
 from gingham.matrix import without_zero_lines
 from gingham.methods.auto.refine import choose, refine_linear
 from gingham.methods.auto.refine_trend import refine_trend
@@ -68,7 +76,7 @@ class Cover:
         self.by_column.present[place] = self.by_row.present.T[place] = is_open
 
     def is_new(self, block: Bicluster) -> bool:
-        return np.mean(self.n_covering[np.ix_(block.rows, block.columns)] > 0) < _MOST_REPEATED
+        return marked_share(self.n_covering, block.rows, block.columns) < _MOST_REPEATED
 
     def affine_fit(self, block: Bicluster) -> tuple[RowFit, np.ndarray]:
         """Every row against the block, and the block's profile."""
@@ -98,14 +106,12 @@ class Cover:
         rows, columns = block.rows, block.columns
         options = []
         for has_slope in self.slopes:
-            profile = leading_profile(self.by_row, rows, columns) * has_slope
-            fit = fit_rows(self.by_row, rows, columns, profile, has_slope)
+            fit = fit_block(self.by_row, rows, columns, has_slope)
             options.append((block_evidence(fit, rows, len(columns), has_slope), fit))
         fit = max(options, key=lambda option: option[0])[1]
         by_row = fit.evidence + TOLL * self.by_row.present[columns].sum(axis=0)
-        by_column = fit_columns(self.by_column, rows, columns, fit)[
-            0
-        ] + TOLL * self.by_column.present[rows].sum(axis=0)
+        by_column = fit_columns(self.by_column, rows, columns, fit)[0]
+        by_column += TOLL * self.by_column.present[rows].sum(axis=0)
         return Bicluster(
             [*rows, *choose(by_row + 0.3, len(rows), 0)],
             [*columns, *choose(by_column + 0.3, len(columns), 0)],

@@ -4,7 +4,7 @@ import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.evidence.background import Cells
-from gingham.evidence.linear import fit_columns, fit_rows, leading_profile
+from gingham.evidence.linear import fit_block, fit_columns
 from gingham.evidence.trend import column_order, follow_order
 
 _SPARE_COLUMNS = 4
@@ -13,7 +13,7 @@ _MOST_BROKEN = 0.15
 
 def refine_trend(by_row: Cells, by_column: Cells, start: Bicluster) -> Bicluster | None:
     rows, columns = start.rows, start.columns
-    fit = fit_rows(by_row, rows, columns, leading_profile(by_row, rows, columns), True)
+    fit = fit_block(by_row, rows, columns, True)
     signs = np.where(fit.slopes[rows] < 0, -1, 1)
     # The ends of a trend vary most from row to row, so the affine model may have let them go.
     evidence = fit_columns(by_column, rows, columns, fit)[0]

@@ -7,6 +7,7 @@ import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.evidence.chance import choice_cost
+from gingham.kernels.sets import marked_share
 from gingham.kernels.threads import thread_map
 from gingham.methods.rocc.blocks import SMALLEST_SIDE, with_error
 from gingham.methods.rocc.borders import EXACT, LEAST_GAIN, settle
@@ -73,7 +74,7 @@ def refine(
 
     grown: list[Bicluster] = []
     is_reached = np.zeros(problem.shape, dtype=bool)
-    fresh = (seed for seed in seeds if is_reached[np.ix_(seed.rows, seed.columns)].mean() < 0.5)
+    fresh = (seed for seed in seeds if marked_share(is_reached, seed.rows, seed.columns) < 0.5)
     for _ in track(range(_N_BATCHES), "Refining blocks", _N_BATCHES):
         batch = list(islice(fresh, _SEEDS_PER_BATCH))
         for seed, one in zip(batch, thread_map(grow, batch, n_jobs), strict=True):
@@ -108,7 +109,7 @@ def _select(problem: Problem, candidates: list[Bicluster], baseline: _Baseline) 
     kept = []
     for one in candidates:
         cells = np.ix_(one.rows, one.columns)
-        is_new = np.mean(n_covering[cells] > 0) < 0.6
+        is_new = marked_share(n_covering, one.rows, one.columns) < 0.6
         if is_new and baseline.gain(one) >= LEAST_GAIN and evidence(one) > 0:
             kept.append(one)
             baseline.cover(one)
