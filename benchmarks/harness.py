@@ -70,6 +70,5 @@ def report(what, measured, *, least=None, most=None):
 def main(*parts):
     """Run the parts named on the command line, or all of them."""
     print(f"1 Y = {yardstick():.3f} s")
-    for part in parts:
-        if len(sys.argv) == 1 or part.__name__ in sys.argv[1:]:
-            part()
+    for part in [part for part in parts if part.__name__ in sys.argv] or parts:
+        part()

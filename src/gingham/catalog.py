@@ -26,6 +26,18 @@ METHODS = {
     "bregman": Method(
         "BregmanCoclustering", "methods.rocc", "A checkerboard that covers every row and column"
     ),
+    "cc": Method("ChengChurch", "methods.cheng_church", "Large shifting patterns, one at a time"),
+    "isa": Method("ISA", "methods.isa", "Rows that are unusually high or low together"),
+    "opsm": Method("OPSM", "methods.opsm", "Rows that rank a few columns in exactly one order"),
+    "floc": Method("FLOC", "methods.floc", "Overlapping shifting patterns, improved together"),
+    "fabia": Method("FABIA", "methods.fabia", "Scaling patterns, as sparse factors"),
+    "ppm": Method(
+        "PenalizedPlaid",
+        "methods.penalized_plaid",
+        "Layers that add up, with posterior memberships",
+    ),
+    "unibic": Method("UniBic", "methods.unibic", "Rows that share a trend, or its reverse"),
+    "bicpams": Method("BicPAMS", "methods.bicpams", "Every maximal pattern in discretised values"),
 }
 DEFAULT_METHOD = "auto"
 

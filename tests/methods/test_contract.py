@@ -44,7 +44,9 @@ def expected(planted, method):
 
 
 def test_it_is_a_documented_scikit_learn_estimator(planted, method, expected):
-    estimator = getattr(gingham, METHODS[method].estimator)(random_state=0)
+    estimator = getattr(gingham, METHODS[method].estimator)()
+    if "random_state" in estimator.get_params():
+        estimator.set_params(random_state=0)
     assert all(name in inspect.getdoc(estimator) for name in estimator.get_params())
     pages = Path(__file__).parents[2].glob("docs/methods/*.md")
     assert any(f"`{method}`" in page.read_text() for page in pages)

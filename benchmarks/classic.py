@@ -1,0 +1,117 @@
+"""The methods of the comparative study against their reference programs.
+
+python benchmarks/classic.py [reference] [real] [filters] [METHOD]...
+"""
+
+import sys
+import tempfile
+import time
+from fnmatch import fnmatch
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from harness import DATA, GASCH, command, main, report, yardstick, yeast_links
+from real import class_recovery, distinct_functions, labels_of
+from suites import published
+
+import gingham
+from gingham.catalog import make_estimator
+from gingham.metrics import overlap_lift, recovery, relevance
+
+GORDON = DATA / "real/gordon2002.tsv.gz"
+
+
+def targets():
+    table = pd.read_csv(DATA.parent / "baselines/targets.tsv", sep="\t")
+    named = table[table.method.isin(sys.argv)]
+    return list((named if len(named) else table).itertuples())
+
+
+@cache
+def matrices():
+    return list(published())
+
+
+def estimator_for(target):
+    estimator = make_estimator(target.method, {})
+    settings = {"random_state": 0, "n_jobs": 1}
+    if not np.isnan(target.n_biclusters):
+        settings["n_biclusters"] = int(target.n_biclusters)
+    return estimator.set_params(**{k: v for k, v in settings.items() if hasattr(estimator, k)})
+
+
+def reference():
+    """Row recovery and one thread's time, on the matrices that the reference was timed on."""
+    for target in targets():
+        cases = [
+            (values, truth)
+            for _, name, values, truth in matrices()
+            if any(fnmatch(name, pattern) for pattern in target.matrices.split())
+        ]
+        estimator = estimator_for(target)
+        estimator.fit(cases[0][0])
+        times, scores = [], []
+        for values, truth in cases:
+            start = time.process_time()
+            estimator.fit(values)
+            times.append(time.process_time() - start)
+            scores.append(recovery(estimator.result_, truth, "rows"))
+        speedup = target.yardsticks / (np.mean(times) / yardstick())
+        what = f"{target.method} on {len(cases)} matrices"
+        report(f"{what}: row recovery", np.mean(scores), least=target.recovery_rows - 0.05)
+        report(f"{what}: times as fast as the reference", speedup, least=target.speedup)
+
+
+def real():
+    """The whole command at its defaults, and whether what it returns means anything."""
+    for target in targets():
+        for name, path in [("Gasch", GASCH), ("Gordon", GORDON)]:
+            what = f"{target.method} on {name}"
+            with tempfile.TemporaryDirectory() as out:
+                words = ["run", path, "-m", target.method, "-o", out, "--overwrite"]
+                wall, memory = command(*words, repeats=1)
+                result = gingham.load_result(out)
+            report(f"{what}: Y", wall, most=240)
+            report(f"{what}: GB", memory, most=2)
+            report(f"{what}: biclusters", len(result), least=1)
+            if path == GASCH:
+                genes = result.run["input"]["row_names"]
+                report(f"{what}: distinct functions", distinct_functions(result[:50], genes))
+                report(f"{what}: lift", overlap_lift(result[:50], yeast_links(), genes))
+            else:
+                report(f"{what}: class recovery", class_recovery(result[:10], labels_of(path)))
+
+
+def filters():
+    """The combined ranking against the paper's ASR filter, on all 119."""
+    for target in targets():
+        scores = []
+        for _, _, values, truth in matrices():
+            found = estimator_for(target).fit(values).result_
+            ranked = {
+                by: gingham.rank(values, found, by, 3 * len(truth)) for by in ("asr", "combined")
+            }
+            scores.append(
+                {
+                    (by, metric.__name__, on): metric(kept, truth, on)
+                    for by, kept in ({"none": found} | ranked).items()
+                    for metric in (relevance, recovery)
+                    for on in ("rows", "cells")
+                }
+            )
+        means = pd.DataFrame(scores).mean()
+        finds_structure = means["none", "recovery", "cells"] > 0.2
+        report(
+            f"{target.method}, unfiltered: recovery on cells", means["none", "recovery", "cells"]
+        )
+        for metric, least in [("relevance", 0.94), ("recovery", 0.9)]:
+            by_asr, combined = (means[by, metric, "cells"] for by in ("asr", "combined"))
+            report(f"{target.method}, ASR filter: {metric} on cells", by_asr)
+            what = f"{target.method}, combined ranking: {metric}"
+            report(f"{what} on cells", combined, least=by_asr if finds_structure else None)
+            if target.method == "unibic":
+                report(f"{what} on rows", means["combined", metric, "rows"], least=least)
+
+
+main(reference, real, filters)
