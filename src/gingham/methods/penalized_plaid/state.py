@@ -1,0 +1,63 @@
+"""The model's settings and a chain's state, in the form that the kernels take."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+ESTIMATED = -1.0  # in place of a setting that is drawn with the rest
+BACKGROUND = -1  # its place in the arrays that have an entry per layer
+COUNT, DEVIATION, ERROR_INSIDE, ERROR_OUTSIDE, OVERLAP = range(5)
+
+
+class Model(NamedTuple):
+    effect_variance: float
+    penalty: float
+    membership_prior: float
+    is_disjoint: bool
+    is_metropolis: bool
+    is_zero_sum: bool
+
+
+class Side(NamedTuple):
+    """The rows, or the columns. Each has the cells with its own lines along the last axis,
+    so that one layer's sums for all its lines run over contiguous memory."""
+
+    residual: np.ndarray  # the data less every layer; NaN where missing
+    cover: np.ndarray  # the number of layers on each cell
+    members: np.ndarray  # layers by lines
+    effects: np.ndarray  # layers by lines; 0 for outsiders
+    sums: np.ndarray  # COUNT to OVERLAP by lines, for the layer in hand
+
+    @classmethod
+    def of(cls, lines: np.ndarray, n_layers: int) -> "Side":
+        return cls(
+            np.array(lines.T, np.float32, order="C"),
+            np.zeros(lines.T.shape, np.uint8),
+            np.zeros((n_layers, len(lines)), np.uint8),
+            np.zeros((n_layers, len(lines)), np.float32),
+            np.zeros((OVERLAP + 1, len(lines)), np.float32),
+        )
+
+
+class Levels(NamedTuple):
+    """An entry for each layer, and a last one for the background."""
+
+    means: np.ndarray
+    variances: np.ndarray  # all alike, unless the layers are disjoint
+    errors: np.ndarray  # sums of squared residuals
+    counts: np.ndarray  # observed cells
+    log_odds: np.ndarray  # of the layer against its absence
+    penalty: np.ndarray  # one number, shared by all
+
+
+class State(NamedTuple):
+    rows: Side
+    columns: Side
+    levels: Levels
+
+    @classmethod
+    def empty(cls, values: np.ndarray, n_layers: int, model: Model) -> "State":
+        means, errors, counts, log_odds = np.zeros((4, n_layers + 1))
+        penalty = np.array([max(model.penalty, 0.0)])
+        levels = Levels(means, np.ones(n_layers + 1), errors, counts, log_odds, penalty)
+        return cls(Side.of(values, n_layers), Side.of(values.T, n_layers), levels)

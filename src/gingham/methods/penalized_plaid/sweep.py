@@ -1,0 +1,127 @@
+"""One sweep over every layer, the background and the overlap penalty."""
+
+import math
+
+import numpy as np
+
+from gingham.kernels.jit import jit
+from gingham.methods.penalized_plaid.layer import (
+    NOISE_PRIOR_SCALE,
+    count_members,
+    draw_layer,
+    draw_mean,
+    draw_variance,
+    log_choices,
+    paint,
+)
+from gingham.methods.penalized_plaid.state import BACKGROUND, ESTIMATED, Model, Side, State
+
+PENALTY_SHAPE, PENALTY_RATE = 16.0, 8.0  # of its gamma prior
+_ZERO = np.float32(0)
+
+
+@jit
+def sweep(
+    state: State, n_layers: int, model: Model, rng: np.random.Generator
+) -> tuple[float, float]:
+    """Draw everything once. Returns the log likelihood and the log prior, up to a constant."""
+    rows, columns, levels = state
+    log_prior = 0.0
+    for layer in range(n_layers):
+        for sign in range(-1, 2, 2):
+            if sign > 0:
+                draw_layer(state, layer, model, rng)
+            paint(rows, columns, layer, levels.means[layer], sign)
+            paint(columns, rows, layer, levels.means[layer], sign)
+        log_prior += _side_prior(rows, layer, model) + _side_prior(columns, layer, model)
+        log_prior -= levels.means[layer] ** 2 / (2 * model.effect_variance)
+
+    longer = rows if len(rows.residual) < len(columns.residual) else columns
+    n_bare, bare_total, bare_squares, n_observed, squares, overlap = sum_cells(longer)
+    variance = levels.variances[BACKGROUND]
+    mean = draw_mean(bare_total, n_bare + variance / model.effect_variance, variance, rng)
+    explained = mean * (2 * bare_total - n_bare * mean)
+    error = max((bare_squares if model.is_disjoint else squares) - explained, 0.0)
+    n_cells = n_bare if model.is_disjoint else n_observed
+    variance = draw_variance(error, n_cells, rng)
+    levels.means[BACKGROUND], levels.variances[BACKGROUND] = mean, variance
+    log_likelihood = _log_likelihood(error, n_cells, variance)
+    log_prior += _variance_prior(variance) - mean**2 / (2 * model.effect_variance)
+    for layer in range(n_layers):
+        if model.is_disjoint:
+            own = levels.variances[layer]
+            log_likelihood += _log_likelihood(levels.errors[layer], levels.counts[layer], own)
+            log_prior += _variance_prior(own)
+        else:
+            levels.variances[layer] = variance
+
+    penalty = levels.penalty[0]
+    if model.penalty == ESTIMATED:
+        area = rows.residual.size
+        proposal = rng.standard_gamma(PENALTY_SHAPE) / (PENALTY_RATE + overlap)
+        log_ratio = log_normalizer(penalty, n_layers) - log_normalizer(proposal, n_layers)
+        if rng.random() < math.exp(area * log_ratio):
+            penalty = levels.penalty[0] = proposal
+        log_prior += (PENALTY_SHAPE - 1) * math.log(penalty) - PENALTY_RATE * penalty
+        log_prior -= area * log_normalizer(penalty, n_layers)
+    return log_likelihood, log_prior - penalty * overlap
+
+
+@jit
+def sum_cells(side: Side) -> tuple[float, float, float, float, float, float]:
+    """Count, sum and squares of the bare cells; count and squares of all; and the overlap."""
+    residual, cover = side.residual, side.cover
+    n_bare = bare_total = bare_squares = n_observed = squares = overlap = 0.0
+    for cross in range(len(residual)):
+        # Single precision vectorises twice as wide, and is enough for one line.
+        line_bare = line_total = line_bare_squares = line_observed = line_squares = _ZERO
+        line_overlap = _ZERO
+        for line in range(residual.shape[1]):
+            value, depth = residual[cross, line], np.float32(cover[cross, line])
+            observed = np.float32(value == value)
+            value = value if value == value else _ZERO
+            bare = observed if depth == 0 else _ZERO
+            line_bare += bare
+            line_total += bare * value
+            line_bare_squares += bare * value * value
+            line_observed += observed
+            line_squares += value * value
+            line_overlap += depth - np.float32(depth > 0)
+        n_bare += line_bare
+        bare_total += line_total
+        bare_squares += line_bare_squares
+        n_observed += line_observed
+        squares += line_squares
+        overlap += line_overlap
+    return n_bare, bare_total, bare_squares, n_observed, squares, overlap
+
+
+@jit
+def log_normalizer(penalty: float, n_layers: int) -> float:
+    """ln Q: the overlap prior's weight, summed over every set of layers on one cell."""
+    weight = math.exp(-penalty)
+    return math.log1p(math.expm1(n_layers * math.log1p(weight)) / weight)
+
+
+@jit
+def _side_prior(side: Side, layer: int, model: Model) -> float:
+    n_lines, size = side.members.shape[1], count_members(side.members, layer)
+    squares = 0.0
+    for line in range(n_lines):
+        squares += side.effects[layer, line] * side.effects[layer, line]
+    n_free = max(size - 1, 0) if model.is_zero_sum else size
+    log_density = _log_likelihood(squares, np.float64(n_free), model.effect_variance)
+    share = model.membership_prior
+    if share == ESTIMATED:
+        return log_density - log_choices(n_lines, size)
+    return log_density + size * math.log(share / (1 - share))
+
+
+@jit
+def _log_likelihood(error: float, count: float, variance: float) -> float:
+    return -0.5 * (count * math.log(2 * math.pi * variance) + error / variance)
+
+
+@jit
+def _variance_prior(variance: float) -> float:
+    return -1.5 * math.log(variance) - NOISE_PRIOR_SCALE / (2 * variance)
