@@ -1,0 +1,160 @@
+"""Stage 3: extend, reduce, merge and filter the mined patterns."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from gingham.bicluster import Bicluster
+from gingham.kernels.sets import incidence
+from gingham.methods.bicpams.coherency import Coherency, median
+from gingham.methods.bicpams.mapping import Mapped
+from gingham.methods.bicpams.significance import log_choose, log_p_value
+
+_MOST_ROUNDS = 5
+_MERGING_PASSES = 3
+_ROUNDING = 1e-6
+
+
+def significance_of(bicluster: Bicluster) -> float:
+    return bicluster.scores["significance"]
+
+
+@dataclass(frozen=True)
+class Closer:
+    """A cell agrees with a profile if it lies within half a symbol, plus the relaxation."""
+
+    mapped: Mapped
+    coherency: Coherency
+    n_symbols: int
+    relaxation: float
+    quality: float
+    min_rows: int
+    min_columns: int
+    extend: bool
+
+    def close(self, rows: np.ndarray, columns: np.ndarray) -> Bicluster | None:
+        """Let columns and rows join and leave in turn, while the significance rises."""
+        block = self.mapped.levels[np.ix_(rows, columns)]
+        typical = np.lexsort((np.nansum(np.abs(block), axis=1), np.isnan(block).any(axis=1)))
+        n_whole = np.count_nonzero(~np.isnan(block).any(axis=1))
+        profile = self._fit_columns(rows, columns, block[typical[n_whole // 2]], columns)[0]
+        if not self.extend:
+            return self._scored(rows, columns, profile, self._agreement(columns, profile))
+        best = None
+        for _ in range(_MOST_ROUNDS):
+            # Columns that join together may not suit each other, so they are checked again.
+            for is_extending in (True, False):
+                among = np.arange(self.mapped.levels.shape[1]) if is_extending else columns
+                profile, is_good = self._fit_columns(rows, columns, profile, among)
+                columns, profile = among[is_good], profile[is_good]
+                if len(columns) < self.min_columns:
+                    return best
+            agrees = self._agreement(columns, profile)
+            before, rows = (
+                rows,
+                np.flatnonzero(self._is_good(agrees, self.mapped.is_observed[:, columns], 1)),
+            )
+            if len(rows) < self.min_rows:
+                break
+            found = self._scored(rows, columns, profile, agrees)
+            if best is not None and significance_of(found) <= significance_of(best):
+                break
+            best = found
+            if np.array_equal(rows, before) and not self.coherency.is_ordinal:
+                break
+        return best
+
+    def _fit_columns(
+        self, rows: np.ndarray, columns: np.ndarray, profile: np.ndarray, among: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The profile of these rows over the columns `among`, and which of those follow it."""
+        inside = np.searchsorted(among, columns)
+        aligned = self.coherency.align(self.mapped.levels[rows][:, among], inside, profile)
+        profile = median(aligned, 0)
+        if self.coherency.has_one_symbol:
+            profile[:] = median(profile[None, inside], 1)
+        if not self.coherency.needs_equal_steps:
+            profile = np.clip(profile, 0.5 - self.mapped.limit, self.mapped.limit - 0.5)
+        agrees = np.abs(aligned - profile) <= self._tolerance(len(columns))
+        return profile, self._is_good(agrees, self.mapped.is_observed[rows][:, among], 0)
+
+    def _agreement(self, columns: np.ndarray, profile: np.ndarray) -> np.ndarray:
+        block = self.mapped.levels[:, columns]
+        aligned = self.coherency.align(block, np.arange(len(columns)), profile)
+        return np.abs(aligned - profile) <= self._tolerance(len(columns))
+
+    def _is_good(self, agrees: np.ndarray, is_observed: np.ndarray, axis: int) -> np.ndarray:
+        """Missing cells do not count against a line, but most cells must be seen to agree."""
+        matches = agrees.sum(axis)
+        is_enough = matches >= self.quality * is_observed.sum(axis) - _ROUNDING
+        return is_enough & (2 * matches > agrees.shape[axis])
+
+    def _tolerance(self, width: int) -> float:
+        if self.mapped.is_discrete:
+            return _ROUNDING
+        return self.coherency.tolerance(0.5 + self.relaxation, width, self.n_symbols)
+
+    def _scored(
+        self, rows: np.ndarray, columns: np.ndarray, profile: np.ndarray, agrees: np.ndarray
+    ) -> Bicluster:
+        (n_rows, n_columns), width = self.mapped.levels.shape, len(columns)
+        floor = self.coherency.least_chance(self._tolerance(width), width)
+        matches = agrees[rows].sum(axis=1)
+        log_p = log_p_value(matches, np.maximum(agrees.mean(axis=0), floor), n_rows)
+        log_p += log_choose(n_columns, width) + self.coherency.log_profiles(width, self.n_symbols)
+        place = np.ix_(rows, columns)
+        signs = self.coherency.signs(self.mapped.levels[place], profile)
+        return Bicluster(
+            rows,
+            columns,
+            signs=-signs if signs.sum() < 0 else signs,
+            pattern=self.coherency.pattern,
+            scores={
+                "significance": float(-log_p / math.log(10)),
+                "quality": float(matches.sum() / self.mapped.is_observed[place].sum()),
+            },
+        )
+
+    def merged(self, found: list[Bicluster]) -> list[Bicluster]:
+        """Replace pairs that overlap by `quality` with their union, if that closes well."""
+        for _ in range(_MERGING_PASSES):
+            found = sorted(found, key=significance_of, reverse=True)
+            pairs = np.argwhere(np.triu(overlaps(found, "cells") >= self.quality, 1))
+            used: set[int] = set()
+            unions = []
+            for pair in pairs.tolist():
+                if used.isdisjoint(pair):
+                    first, second = found[pair[0]], found[pair[1]]
+                    union = self.close(
+                        np.union1d(first.rows, second.rows),
+                        np.union1d(first.columns, second.columns),
+                    )
+                    if union is not None and significance_of(union) >= significance_of(second):
+                        used.update(pair)
+                        unions.append(union)
+            if not unions:
+                break
+            found = unions + [one for index, one in enumerate(found) if index not in used]
+        return found
+
+
+def overlaps(found: list[Bicluster], on: str) -> np.ndarray:
+    """The cells, rows or columns that each pair shares, as a share of the larger one's."""
+    shared = np.ones((len(found), len(found)))
+    for axis in ("rows", "columns") if on == "cells" else (on,):
+        members = [getattr(one, axis) for one in found]
+        sets = incidence(members, max((indices[-1] + 1 for indices in members), default=1))
+        shared *= (sets @ sets.T).toarray()
+    return shared / np.maximum.outer(shared.diagonal(), shared.diagonal())
+
+
+def filtered(found: list[Bicluster], dissimilarity: float, on: str) -> list[Bicluster]:
+    """By falling significance, less those too like a better one."""
+    found = sorted(found, key=significance_of, reverse=True)
+    is_alike = overlaps(found, on) >= max(1 - dissimilarity, _ROUNDING)
+    kept: list[int] = []
+    for index in range(len(found)):
+        if not is_alike[index, kept].any():
+            kept.append(index)
+    return [found[index] for index in kept]

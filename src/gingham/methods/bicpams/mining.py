@@ -1,0 +1,103 @@
+"""Stage 2: from levels to items, and from items to the best-supported patterns."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from gingham.kernels.bits import ONE
+from gingham.kernels.jit import jit
+from gingham.kernels.streams import fixed_stream
+from gingham.kernels.threads import thread_map
+from gingham.methods.bicpams.coherency import Coherency, median
+from gingham.methods.bicpams.mapping import Mapped
+from gingham.methods.bicpams.orders import cells_above, headroom, search_orders
+from gingham.methods.itemsets import Limits, Mined, closed_itemsets, from_starts, pooled
+
+_MOST_STARTS = 2000
+_CELLS_OVER_ALL_PIVOTS = 400_000_000
+_STEPS_PER_SYMBOL = 8  # unbounded steps are kept as far as 12 standard deviations
+_DESCRIPTION = "Mining patterns"
+
+
+@dataclass(frozen=True)
+class Miner:
+    mapped: Mapped
+    coherency: Coherency
+    n_symbols: int
+    relaxation: float
+    limits: Limits
+    n_jobs: int | None
+
+    def mine(self, is_masked: np.ndarray) -> Mined:
+        levels = np.where(self.mapped.is_minable & ~is_masked, self.mapped.levels, np.nan)
+        if self.coherency.is_ordinal or self.coherency.has_pivot:
+            return self._column_by_column(levels)
+        items = self._items(levels)
+        by_symbol = np.split(items, items.shape[1], 1) if self.coherency.has_one_symbol else [items]
+        options = {"max_starts": _MOST_STARTS, "n_jobs": self.n_jobs, "description": _DESCRIPTION}
+        return pooled([closed_itemsets(*_listed(one), self.limits, **options) for one in by_symbol])
+
+    def _column_by_column(self, levels: np.ndarray) -> Mined:
+        n_rows, n_columns = levels.shape
+        if self.coherency.is_ordinal:
+            above, worth = cells_above(levels), headroom(n_columns, self.limits.min_columns)
+
+            def work(column: int) -> Mined:
+                return from_starts(
+                    lambda start, kept: search_orders(above, worth, start, self.limits, kept),
+                    np.array([column]),
+                    self.limits.kept_per_start,
+                    -(-n_rows // 64),
+                    n_columns,
+                )
+        else:
+            work = partial(self._around_pivot, levels)
+        affordable = max(20, _CELLS_OVER_ALL_PIVOTS // levels.size)
+        columns = np.sort(fixed_stream().permutation(n_columns)[:affordable]).tolist()
+        patterns, is_complete = pooled(thread_map(work, columns, self.n_jobs, _DESCRIPTION))
+        return Mined(patterns, is_complete and len(columns) == n_columns)
+
+    def _around_pivot(self, levels: np.ndarray, pivot: int) -> Mined:
+        """The patterns that hold the pivot, once every row is made to agree there."""
+        sizes = np.abs(levels[:, [pivot]])
+        target = median(np.where(sizes > 0, sizes, np.nan), 0)
+        if not self.mapped.is_discrete:
+            target = np.floor(target) + 0.5  # the middle of a symbol
+        aligned = self.coherency.align(levels, np.array([pivot]), np.nan_to_num(target, nan=1))
+        return closed_itemsets(*_listed(self._items(aligned)), self.limits, required_column=pivot)
+
+    def _items(self, levels: np.ndarray) -> np.ndarray:
+        """A bitset of rows for each column and symbol."""
+        if self.mapped.is_discrete:
+            rounded = np.round(levels, 6)
+            symbols = np.unique(rounded[~np.isnan(rounded)])
+            places = np.where(np.isnan(levels), np.nan, np.searchsorted(symbols, rounded))
+            return _item_rows(places.astype(np.float32), max(len(symbols), 1), 0.0)
+        is_bounded = self.mapped.limit < np.inf and not self.coherency.needs_equal_steps
+        count = self.n_symbols * (1 if is_bounded else _STEPS_PER_SYMBOL)
+        places = levels + count / 2
+        if is_bounded:
+            places = np.minimum(places, count - 0.5)
+        return _item_rows(np.ascontiguousarray(places, np.float32), count, float(self.relaxation))
+
+
+def _listed(items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    n_columns, n_symbols, n_words = items.shape
+    flat = np.ascontiguousarray(items).reshape(-1, n_words)
+    return flat, np.repeat(np.arange(n_columns), n_symbols)
+
+
+@jit
+def _item_rows(places: np.ndarray, n_symbols: int, relaxation: float) -> np.ndarray:
+    """Symbol s holds the places from s to s + 1, and those within `relaxation` of that."""
+    n_rows, n_columns = places.shape
+    items = np.zeros((n_columns, n_symbols, (n_rows + 63) // 64), np.uint64)
+    for row in range(n_rows):
+        word, bit = row // 64, ONE << np.uint64(row % 64)
+        for column in range(n_columns):
+            place = places[row, column]
+            if 0 <= place < n_symbols:
+                items[column, int(max(place - relaxation, 0)), word] |= bit
+                items[column, min(int(place + relaxation), n_symbols - 1), word] |= bit
+    return items

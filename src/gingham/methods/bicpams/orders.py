@@ -1,0 +1,84 @@
+"""Frequent orders of columns (BicSPAM), grown from the lowest column up."""
+
+import numpy as np
+
+from gingham.kernels.bits import ONE, lowest_bit
+from gingham.kernels.jit import jit
+from gingham.methods.itemsets import Limits, Patterns, keep
+
+
+def cells_above(ranks: np.ndarray) -> np.ndarray:
+    """For each cell, how many of its row rank higher; -1 where it is missing."""
+    return np.nan_to_num(np.fmax.reduce(ranks, 1)[:, None] - ranks, nan=-1).astype(np.int32)
+
+
+def headroom(n_columns: int, min_columns: int) -> np.ndarray:
+    """A row's worth to an order of each length, by the number of its cells left above."""
+    lacking = np.arange(min_columns)[::-1, None]
+    return (np.arange(n_columns) / n_columns) ** lacking
+
+
+@jit
+def search_orders(
+    above: np.ndarray, worth: np.ndarray, start: int, limits: Limits, kept: Patterns
+) -> bool:
+    """Keep the best-supported orders that begin at `start`, and say whether all were seen.
+
+    Support alone would append the highest column first, after which nothing can follow.
+    So the column whose rows have the most room left goes first.
+    """
+    n_rows, n_columns = above.shape
+    n_words = kept.rows.shape[1]
+    budget = limits.budget + limits.min_columns * n_columns
+    deepest = min(n_columns, budget // n_columns + 1)
+    rows = np.zeros((deepest + 1, n_words), np.uint64)
+    supports = np.zeros((deepest + 1, n_columns), np.int64)
+    promises = np.zeros((deepest + 1, n_columns), np.float64)
+    path, taken_at = np.empty(deepest + 1, np.int64), np.empty(n_columns, np.int64)
+    for column in range(n_columns):
+        taken_at[column] = n_columns
+    for row in range(n_rows):
+        if above[row, start] >= 0:
+            rows[0, row // 64] |= ONE << np.uint64(row % 64)
+            supports[0, start] += 1
+    depth = spent = to_beat = np.int64(0)
+
+    while depth >= 0:
+        best = -1
+        for column in range(n_columns):
+            if supports[depth, column] >= max(limits.min_rows, to_beat + 1) and (
+                best < 0 or promises[depth, column] > promises[depth, best]
+            ):
+                best = column
+        if best < 0:
+            depth -= 1
+            if depth >= 0:
+                taken_at[path[depth]] = n_columns
+            continue
+        if spent >= budget:
+            return False
+        spent += n_columns
+        support, supports[depth, best] = supports[depth, best], 0
+        path[depth], taken_at[best] = best, depth
+        for column in range(n_columns):
+            supports[depth + 1, column], promises[depth + 1, column] = 0, 0
+        length = min(depth + 1, limits.min_columns - 1)
+        for word in range(n_words):
+            waiting, rows[depth + 1, word] = rows[depth, word], 0
+            while waiting:
+                bit = lowest_bit(waiting)
+                waiting &= waiting - ONE
+                row = 64 * word + bit
+                room = above[row, best]
+                if room < 0 or (depth > 0 and room >= above[row, path[depth - 1]]):
+                    continue
+                rows[depth + 1, word] |= ONE << np.uint64(bit)
+                for column in range(n_columns):
+                    left = above[row, column]
+                    follows = (left >= 0) & (left < room)
+                    supports[depth + 1, column] += follows
+                    promises[depth + 1, column] += follows * worth[length, max(left, 0)]
+        if depth + 1 >= limits.min_columns:
+            to_beat = keep(kept, support, rows[depth + 1], taken_at, depth)
+        depth += 1
+    return True
