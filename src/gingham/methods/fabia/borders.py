@@ -1,0 +1,123 @@
+"""The exact border of a factor's bicluster, where the data shows one.
+
+Thresholds miss the members whose loading or factor value is small. Such a line still differs
+from an outsider: it follows the block's profile, or it lacks the background's noise.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from gingham.bicluster import Bicluster
+from gingham.kernels.jit import jit
+
+_MAX_ROUNDS = 12
+_SMALLEST_SIDE = 4
+_WIDEST_SHARE = 0.7  # of the columns: the rest must show each row's background
+_MAX_DOUBT = 0.1  # the expected number of misplaced lines, per member
+_LEAST_NOISE = 0.1  # of the background's variance; it covers the error in a row's level
+
+
+class _Fits(NamedTuple):
+    """Each line's regression on a profile, with the sums of squares that it explains and leaves."""
+
+    slopes: np.ndarray
+    explained: np.ndarray
+    residuals: np.ndarray
+    counts: np.ndarray
+
+
+class Borders:
+    def __init__(self, cells: np.ndarray) -> None:
+        """`cells` have NaN in the gaps."""
+        self.cells = cells
+        self.totals = _moments(cells)
+
+    def around(self, loadings: np.ndarray, factor: np.ndarray) -> Bicluster | None:
+        """Regress rows and columns on each other in turn. None if there is no clear border."""
+        is_row, is_column = np.abs(loadings) > np.abs(loadings).max() / 2, np.abs(factor) > 1
+        profile = factor
+        for _ in range(_MAX_ROUNDS):
+            columns = np.flatnonzero(is_column)
+            if not 2 <= len(columns) <= _WIDEST_SHARE * len(factor):
+                return None
+            inside = self.cells.take(columns, axis=1)
+            means, deviations = self._backgrounds(inside)
+            row_fits = _fits((inside - means) / deviations, profile[columns])
+            row_odds = _log_odds(row_fits, is_row)
+            rows = np.flatnonzero(row_odds > 0)
+            if len(rows) < 2:
+                return None
+            members = (self.cells[rows] - means[rows]) / deviations[rows]
+            column_fits = _fits(members.T, row_fits.slopes[rows])
+            column_odds = _log_odds(column_fits, is_column)
+            if np.array_equal(row_odds > 0, is_row) and np.array_equal(column_odds > 0, is_column):
+                break
+            is_row, is_column, profile = row_odds > 0, column_odds > 0, column_fits.slopes
+
+        is_clear = _is_clear(row_odds, loadings) and _is_clear(column_odds, factor)
+        # A few rows fit by chance over some set of columns, so each column has a price.
+        if not is_clear or row_odds[is_row].sum() < is_column.sum() * np.log(len(factor)):
+            return None
+        return Bicluster(rows, is_column, signs=np.where(row_fits.slopes[rows] < 0, -1, 1))
+
+    def _backgrounds(self, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's mean and deviation without the cells `inside`."""
+        counts, sums, squares = self.totals - _moments(inside)
+        means = sums / np.maximum(counts, 1)
+        variances = (squares - sums * means) / np.maximum(counts - 1, 1)
+        floors = 1e-3 * self.totals[2] / self.totals[0] + 1e-12
+        return means[:, None], np.sqrt(np.maximum(variances, floors))[:, None]
+
+
+def _moments(cells: np.ndarray) -> np.ndarray:
+    """Each row's count, sum and sum of squares."""
+    level = _fits(cells, np.ones(cells.shape[1]))
+    return np.array([level.counts, level.slopes * level.counts, level.explained + level.residuals])
+
+
+def _fits(cells: np.ndarray, profile: np.ndarray) -> _Fits:
+    fits = np.empty((4, len(cells)))
+    _regress(np.ascontiguousarray(cells), profile, fits)
+    return _Fits(*fits)
+
+
+def _log_odds(fits: _Fits, is_member: np.ndarray) -> np.ndarray:
+    """Of each line being a member, with both classes estimated from the present members."""
+    n_members = np.count_nonzero(is_member)
+    n_others = max(1, len(is_member) - n_members)
+    inside = fits.explained @ is_member
+    signal = max(1, inside / n_members)
+    leakage = min(signal, max(1, (fits.explained.sum() - inside) / n_others))
+    freedom = np.maximum(fits.counts - 1, 0)
+    variances = np.sort(fits.residuals[is_member] / np.maximum(freedom[is_member], 1))
+    noise = min(1, max(_LEAST_NOISE, variances[n_members // 2]))
+    along = fits.explained * (1 / leakage - 1 / signal) - np.log(signal / leakage)
+    across = fits.residuals * (1 - 1 / noise) - freedom * np.log(noise)
+    return (along + across) / 2 + np.log(min(1, n_members / n_others))
+
+
+def _is_clear(odds: np.ndarray, weights: np.ndarray) -> bool:
+    """Whether few lines are in doubt, and the members are still those that the factor favours."""
+    members = weights[odds > 0]
+    return bool(
+        len(members) >= _SMALLEST_SIDE
+        and expit(-np.abs(odds)).sum() <= _MAX_DOUBT * len(members)
+        and np.square(members).mean() > np.square(weights).mean()
+    )
+
+
+@jit
+def _regress(cells: np.ndarray, profile: np.ndarray, fits: np.ndarray) -> None:
+    """Fill the four fields of `_Fits` for each line of `cells`, over its observed entries."""
+    for line in range(len(cells)):
+        count = product = weight = squares = 0.0
+        for entry in range(len(profile)):
+            is_seen = not np.isnan(cells[line, entry])
+            value, guide = (cells[line, entry], profile[entry]) if is_seen else (0.0, 0.0)
+            count, product = count + is_seen, product + value * guide
+            weight, squares = weight + guide * guide, squares + value * value
+        slope = product / weight if weight > 0 else 0.0
+        fits[0, line], fits[1, line] = slope, slope * product
+        fits[2, line], fits[3, line] = squares - slope * product, count

@@ -1,0 +1,5 @@
+"""The Iterative Signature Algorithm."""
+
+from gingham.methods.isa.estimator import ISA
+
+__all__ = ["ISA"]
