@@ -1,0 +1,25 @@
+"""Each row's values as levels, by the row's own quantiles. Level 0 means left out."""
+
+import numpy as np
+from scipy.stats import rankdata
+
+
+def descending_levels(values: np.ndarray, n_levels: int) -> np.ndarray:
+    """The first level, from 1, whose quantile at 1 − level / n_levels the value reaches."""
+    is_missing = np.isnan(values)
+    ranks = rankdata(np.where(is_missing, np.inf, -values), "min", axis=1).astype(np.int64)
+    n_others = np.maximum((~is_missing).sum(axis=1, keepdims=True) - 1, 1)
+    levels = np.maximum(-(-n_levels * (ranks - 1) // n_others), 1)
+    return np.where(is_missing, 0, levels)
+
+
+def signed_levels(values: np.ndarray, quantile: float, n_levels: int) -> np.ndarray:
+    """Levels within each row's two tails: +1 is the highest and −1 the lowest.
+
+    Both tails start as far from the median as the nearer of the two outer quantiles.
+    """
+    low, median, high = np.nanquantile(values, [quantile, 0.5, 1 - quantile], axis=1, keepdims=True)
+    reach, offsets = np.minimum(high - median, median - low), values - median
+    upper = descending_levels(np.where(offsets > reach, values, np.nan), n_levels)
+    lower = descending_levels(np.where(-offsets > reach, -values, np.nan), n_levels)
+    return upper - lower

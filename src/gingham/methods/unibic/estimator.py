@@ -1,0 +1,127 @@
+"""The estimator: its parameters, and the walk down the list of seeds."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from gingham.bicluster import Bicluster
+from gingham.checks import InputError, check_choice, check_count, check_number
+from gingham.kernels.threads import thread_count, thread_map
+from gingham.methods.base import Biclusterer
+from gingham.methods.seed_pairs import SeedRule, without_overlaps
+from gingham.methods.unibic.growth import grow
+from gingham.methods.unibic.refine import Refiner, is_large_enough
+from gingham.methods.unibic.seeds import N_PARTNERS, Seed, best_pairs
+from gingham.methods.unibic.sequences import MOST_COLUMNS, Sequences
+from gingham.prepare import Prepared
+from gingham.progress import track
+
+_ROWS_PER_PART = 1000
+_SEEDS_PER_RESULT = 5
+_MOST_LEVELS = MOST_COLUMNS // 2
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class UniBic(Biclusterer):
+    """Rows that share a trend, or its reverse (Wang et al., Scientific Reports 2016).
+
+    Parameters
+    ----------
+    max_biclusters : the most to report (o); the search stops at twice as many
+    consistency : share of the columns on which a row must follow the order (c)
+    slack : columns that a row may miss beyond that, while a seed grows (e)
+    quantile : below 0.5, only this share at each end of a row is used (q)
+    n_levels : levels per row, or per tail (r); by default every value has its own
+    min_columns : the least width of a seed and of a core (k)
+    max_overlap : share of its cells that a bicluster may have in one better bicluster (f)
+    n_parts : seeds are pairs within one of this many parts of the rows; by default a part
+        has up to 1,000 rows
+    refine : after growth, choose the columns and the rows again in turn; not published
+    omit_usual : leave out a value that fills most of a row, and the zeros of sparse rows
+    n_jobs : threads; by default every core
+    """
+
+    max_biclusters: int = 100
+    consistency: float = 0.85
+    slack: int = 1
+    quantile: float = 0.5
+    n_levels: int | None = None
+    min_columns: int = 4
+    max_overlap: float = 0.75
+    n_parts: int | None = None
+    refine: bool = True
+    omit_usual: bool = True
+    n_jobs: int | None = None
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        check_count("max_biclusters", self.max_biclusters)
+        check_number("consistency", self.consistency, 0.5, 1)
+        check_count("slack", self.slack, 0)
+        check_number("quantile", self.quantile, 0, 0.5)
+        check_count("n_levels", self.n_levels, optional=True)
+        check_count("min_columns", self.min_columns, 2)
+        check_number("max_overlap", self.max_overlap, 0, 1)
+        check_count("n_parts", self.n_parts, optional=True)
+        check_choice("refine", self.refine, (True, False))
+        check_choice("omit_usual", self.omit_usual, (True, False))
+
+    def _memory_needed(self, data: Prepared) -> float:
+        n_rows, n_columns = data.values.shape
+        cells = n_rows * n_columns
+        per_row = 72 * N_PARTNERS + 1500 * thread_count(self.n_jobs)
+        return 10 * cells + 80 * min(cells, 1 << 22) + per_row * n_rows
+
+    def _search(
+        self, data: Prepared, rng: np.random.Generator, notes: list[str]
+    ) -> list[Bicluster]:
+        n_rows, n_columns = data.values.shape
+        if n_columns > _MOST_LEVELS:
+            raise InputError(f"UniBic takes up to {_MOST_LEVELS:,} columns; got {n_columns:,}.")
+        if not (n_rows and n_columns):
+            return []
+        n_levels = min(self.n_levels or n_columns, n_columns)
+        sequences = Sequences.of(data.values, self.quantile, n_levels, self.omit_usual)
+        n_parts = self.n_parts or -(-n_rows // _ROWS_PER_PART)
+        seeds = best_pairs(sequences, n_parts, self.min_columns, self.n_jobs)
+        work = partial(self._bicluster, sequences, Refiner(sequences.levels, self.consistency))
+
+        n_wanted = 2 * self.max_biclusters
+        outcomes = islice(self._outcomes(work, seeds, n_rows), _SEEDS_PER_RESULT * n_wanted)
+        results = islice((one for one in outcomes if one is not None), n_wanted)
+        found = list(track(results, "Growing seeds", n_wanted))
+        found.sort(key=lambda one: -(one.scores["surprise"] if self.refine else one.area))
+        return without_overlaps(found, (n_rows, n_columns), self.max_overlap, self.max_biclusters)
+
+    def _outcomes(
+        self, work: Callable[[Seed], Bicluster | None], seeds: Iterator[Seed], n_rows: int
+    ) -> Iterator[Bicluster | None]:
+        """What each seed grows into, unless an earlier result rules the seed out.
+
+        Threads grow a few seeds ahead, and what should have been skipped is thrown away.
+        """
+        rule = SeedRule(n_rows)
+        allowed = (seed for seed in seeds if rule.allows(*seed))
+        n_ahead = 8 * thread_count(self.n_jobs) - 7
+        while batch := list(islice(allowed, n_ahead)):
+            for seed, one in zip(batch, thread_map(work, batch, self.n_jobs), strict=True):
+                if rule.allows(*seed):
+                    if one is not None:
+                        rule.record(one)
+                    yield one
+
+    def _bicluster(self, sequences: Sequences, refiner: Refiner, seed: Seed) -> Bicluster | None:
+        core, trend = grow(sequences, seed, self.min_columns, self.consistency, self.slack)
+        if self.refine:
+            trend, surprise = refiner.refine(core, trend)
+        else:
+            surprise = refiner.surprise(trend)
+        if not is_large_enough(trend):
+            return None
+        rows = np.flatnonzero(trend.signs)
+        signs = trend.signs[rows] * (-1 if trend.signs.sum() < 0 else 1)
+        scores = {"surprise": surprise}
+        return Bicluster(rows, trend.order, signs=signs, pattern="trend", scores=scores)
