@@ -1,0 +1,5 @@
+"""Flexible overlapped biclustering."""
+
+from gingham.methods.floc.estimator import FLOC
+
+__all__ = ["FLOC"]

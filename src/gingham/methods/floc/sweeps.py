@@ -1,0 +1,197 @@
+"""FLOC's sweeps. Rows and columns are numbered together as lines, rows first."""
+
+from hashlib import blake2b
+from typing import NamedTuple
+
+import numpy as np
+
+from gingham.kernels.jit import jit
+from gingham.methods.residue.blocks import (
+    COLUMNS,
+    ROUNDING,
+    ROWS,
+    Block,
+    Cells,
+    is_observed_enough,
+)
+from gingham.methods.residue.starts import Guide
+from gingham.progress import track
+
+
+class Rules(NamedTuple):
+    limits: np.ndarray  # on each bicluster's residue
+    smallest: tuple[int, int]
+    locked: np.ndarray  # biclusters × lines
+    only_grow: bool  # once within the limit
+
+
+class _State(NamedTuple):
+    """Each array has a first axis of biclusters."""
+
+    members: np.ndarray
+    effects: np.ndarray
+    counts: np.ndarray  # of each line's observed cells across the bicluster
+    sizes: np.ndarray
+    squares: np.ndarray
+    volumes: np.ndarray
+
+
+class Search:
+    """Improves `members`, a mask of biclusters × lines, in place."""
+
+    def __init__(
+        self, cells: Cells, members: np.ndarray, rules: Rules, guide: Guide | None
+    ) -> None:
+        self.cells, self.rules, self.guide = cells, rules, guide
+        count, n_rows = len(members), cells.shape[ROWS]
+        self.lines = slice(0, n_rows), slice(n_rows, None)
+        self.state = _State(
+            members,
+            effects=np.zeros(members.shape),
+            counts=np.zeros(members.shape),
+            sizes=np.zeros((count, 2), dtype=np.int64),
+            squares=np.zeros(count),
+            volumes=np.zeros(count),
+        )
+        self.gains = np.empty(members.shape)
+
+    def top_up(self, rng: np.random.Generator) -> None:
+        """Bring each bicluster to the smallest size: at random, or if guided with the best lines."""
+        for number, members in enumerate(self.state.members):
+            for axis, lines in enumerate(self.lines):
+                lacking = self.rules.smallest[axis] - np.count_nonzero(members[lines])
+                if lacking <= 0:
+                    continue
+                if self.guide:
+                    fits = self.cells.line_fits(self.block(number), axis)
+                    order = np.lexsort([fits.residues, -fits.counts])
+                else:
+                    order = rng.permutation(self.cells.shape[axis])
+                members[lines][order[~members[lines][order]][:lacking]] = True
+
+    def run(self, max_iter: int) -> int:
+        """Sweep until a state comes back, and return the number of sweeps."""
+        members = self.state.members
+        stale = np.ones(len(members), dtype=bool)
+        seen = set()
+        for n_sweeps in track(range(max_iter), "Sweeping", max_iter):
+            digest = blake2b(np.packbits(members).tobytes()).digest()
+            if digest in seen:
+                return n_sweeps
+            seen.add(digest)
+            for number in np.flatnonzero(stale):
+                self._refresh(number)
+            choices, gains = self.gains.argmax(axis=0), self.gains.max(axis=0)
+            order = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > -np.inf)]
+            before = members.copy()
+            _apply(
+                (self.cells.by_row, self.cells.by_column), order, choices, self.state, self.rules
+            )
+            stale = (members != before).any(axis=1)
+        return max_iter
+
+    def block(self, number: int) -> Block:
+        members = self.state.members[number]
+        return self.cells.fit(*(members[lines].nonzero()[0] for lines in self.lines))
+
+    def _refresh(self, number: int) -> None:
+        """Refit one bicluster from its cells, so that no error builds up, and price its actions."""
+        state, block = self.state, self.block(number)
+        state.sizes[number], state.volumes[number] = block.shape, block.volume
+        state.squares[number] = block.residue * block.volume
+        for axis, lines in enumerate(self.lines):
+            fits = self.cells.line_fits(block, axis)
+            state.effects[number, lines][block.members[axis]] = block.effects[axis]
+            state.counts[number, lines] = fits.counts
+            is_open = is_observed_enough(fits.counts, block.shape[1 - axis])
+            if self.guide and axis == ROWS:
+                is_open &= self.guide.admits(block, fits)
+            gains = self.gains[number, lines]
+            _price(state, self.rules, (number, axis, lines.start), fits.residues, is_open, gains)
+
+
+@jit
+def _toggled(
+    squares: float, volume: float, size: int, step: int, line_squares: float, count: float
+) -> tuple[float, float]:
+    """The sum of squared residues and the volume after a line joins (step 1) or leaves (-1)."""
+    return max(squares + step * line_squares * size / (size + step), 0.0), volume + step * count
+
+
+@jit
+def _is_accepted(before: float, after: float, step: int, limit: float, only_grow: bool) -> bool:
+    if step > 0 and after <= limit:
+        return True
+    return after < before - ROUNDING and not (only_grow and before <= limit)
+
+
+@jit
+def _price(
+    state: _State,
+    rules: Rules,
+    where: tuple[int, int, int],
+    residues: np.ndarray,
+    is_open: np.ndarray,
+    gains: np.ndarray,
+) -> None:
+    """The gain of toggling each line of an axis; minus infinity where that is blocked."""
+    number, axis, first = where
+    squares, volume, size = state.squares[number], state.volumes[number], state.sizes[number, axis]
+    before, limit = squares / max(volume, 1.0), rules.limits[number]
+    for place in range(len(gains)):
+        line = first + place
+        step = -1 if state.members[number, line] else 1
+        count = state.counts[number, line]
+        left, resized = _toggled(squares, volume, size, step, residues[place] * count, count)
+        after = left / max(resized, 1.0)
+        can_leave = size > rules.smallest[axis] and not rules.locked[number, line]
+        is_allowed = is_open[place] if step > 0 else can_leave
+        if rules.only_grow:  # a line's one action is not wasted on what would be refused
+            is_allowed = is_allowed and _is_accepted(before, after, step, limit, True)
+        gain = (before - after) * before / limit**2 + (resized - volume) / max(volume, 1.0)
+        gains[place] = gain if is_allowed else -np.inf
+
+
+@jit
+def _apply(
+    values: tuple[np.ndarray, np.ndarray],
+    order: np.ndarray,
+    choices: np.ndarray,
+    state: _State,
+    rules: Rules,
+) -> None:
+    """Try each line's action on the state as it is by then, in one pass along that line."""
+    n_rows = len(values[ROWS])
+    for line in order:
+        number = choices[line]
+        axis = ROWS if line < n_rows else COLUMNS
+        cells, first = values[axis][line - axis * n_rows], (1 - axis) * n_rows
+        step = -1 if state.members[number, line] else 1
+        size = state.sizes[number, axis]
+        if step < 0 and size <= rules.smallest[axis]:
+            continue
+        members, effects = state.members[number, first:], state.effects[number, first:]
+        total = line_squares = count = 0.0
+        for place in range(len(cells)):
+            is_inside = members[place] & (cells[place] == cells[place])
+            offset = cells[place] - effects[place] if is_inside else 0.0
+            total += offset
+            line_squares += offset * offset
+            count += is_inside
+        mean = total / max(count, 1.0)
+        squares, volume = state.squares[number], state.volumes[number]
+        left, resized = _toggled(squares, volume, size, step, line_squares - total * mean, count)
+        before, after = squares / max(volume, 1.0), left / max(resized, 1.0)
+        if not _is_accepted(before, after, step, rules.limits[number], rules.only_grow):
+            continue
+        counts = state.counts[number, first:]
+        for place in range(len(cells)):
+            if members[place] and cells[place] == cells[place]:
+                counts[place] += step
+                effects[place] += (
+                    step * (cells[place] - effects[place] - mean) / max(counts[place], 1.0)
+                )
+        state.members[number, line] = step > 0
+        state.effects[number, line], state.counts[number, line] = mean, count
+        state.sizes[number, axis] += step
+        state.squares[number], state.volumes[number] = left, resized
