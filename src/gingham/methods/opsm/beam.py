@@ -10,6 +10,8 @@ from gingham.kernels.threads import checkpoint, thread_map
 from gingham.methods.opsm.likelihood import Shortlist, background_odds, offer, set_worths
 from gingham.methods.opsm.models import MISSING
 
+_KEPT_ODDS = 256
+
 
 class _Beam(NamedTuple):
     orders: np.ndarray  # a line per model, with its open places in the middle
@@ -83,9 +85,6 @@ class BeamSearch:
             _count_spans(at_low, at_highs, change, self._pair_counts[end])
 
         thread_map(count, range(len(self._lows)), self.n_jobs, description)
-
-
-_KEPT_ODDS = 256
 
 
 def _end_columns(by_column: np.ndarray, n_ends: int) -> tuple[np.ndarray, np.ndarray]:

@@ -12,8 +12,8 @@ from gingham.checks import check_choice, check_count, check_number
 from gingham.kernels.threads import thread_count, thread_map
 from gingham.methods.base import Biclusterer
 from gingham.methods.opsm.beam import BeamSearch
-from gingham.methods.opsm.models import TIE_RULES, Model, row_ranks
-from gingham.methods.opsm.refine import refined
+from gingham.methods.opsm.models import TIE_RULES, Model, log_chance_bound, row_ranks, strength
+from gingham.methods.opsm.refine import refined, trimmed
 from gingham.prepare import Prepared
 
 _PAIR_TABLE_CELLS = 1 << 25
@@ -51,7 +51,7 @@ class OPSM(Biclusterer):
     beam_width: int = 10
     report: str = "distinct"
     n_biclusters: int | None = None
-    significance: float = 0.05
+    significance: float = 0.01
     min_rows: int = 5
     min_columns: int = 3
     max_width: int | None = 64
@@ -124,7 +124,7 @@ class OPSM(Biclusterer):
             batch = widths[first : first + _WIDTHS_AT_ONCE]
             description = f"Searching widths {batch[0]} to {batch[-1]}"
             outcomes = thread_map(partial(self._models_at, search), batch, self.n_jobs, description)
-            found += chain.from_iterable(takewhile(len, outcomes))
+            found += chain.from_iterable(takewhile(bool, outcomes))
             if not all(outcomes):
                 break
         else:
@@ -138,13 +138,20 @@ class OPSM(Biclusterer):
 
     def _distinct(self, search: BeamSearch, notes: list[str]) -> list[Model]:
         ranks = search.ranks
-        is_reported = np.zeros(len(ranks), dtype=bool)
+        n_rows, n_columns = ranks.shape
+        is_reported = np.zeros(n_rows, dtype=bool)
         kept: list[Model] = []
         n_rounds = max(_MOST_ROUNDS, 2 * (self.n_biclusters or 0))
         for number in range(1, n_rounds + 1):
             is_taken = np.zeros(len(search.ranks), dtype=bool)
             for model in self._significant(search, f"Searching, round {number}"):
-                if is_taken[model.rows].mean() > _MOST_SHARED_IN_A_ROUND:
+                n_shared = int(is_taken[model.rows].sum())
+                if n_shared > _MOST_SHARED_IN_A_ROUND * model.support:
+                    continue
+                # Taking rows out makes other orders commoner among the rest, so the rows that
+                # are new must be beyond chance for the whole matrix.
+                bound = log_chance_bound(n_rows, n_columns, model.support - n_shared, model.width)
+                if bound > math.log(self.significance):
                     continue
                 is_taken[model.rows] = True
                 whole = Model.of(ranks, model.order)  # removed rows may support it too
@@ -157,10 +164,10 @@ class OPSM(Biclusterer):
             search.remove_rows(is_taken)
         else:
             notes.append(f"Stopped after {n_rounds} rounds. Raise n_biclusters to search further.")
-        return sorted(kept, key=lambda one: one.log_bound)
+        return sorted(kept, key=strength, reverse=True)
 
     def _significant(self, search: BeamSearch, description: str) -> list[Model]:
-        """The most significant model from each start, best first."""
+        """The strongest significant model from each start, best first."""
         widths = _spaced(self.min_columns, self._widest(search.ranks.shape[1]))
         starts = [partial(self._models_at, search, width) for width in reversed(widths)]
         if self.refine:
@@ -168,9 +175,12 @@ class OPSM(Biclusterer):
             pairs = search.complete_orders(2)
             starts += [partial(self._models_from, search.ranks, pair) for pair in pairs]
         outcomes = thread_map(lambda start: start(), starts, self.n_jobs, description)
-        best = [min(models, key=lambda one: one.log_bound) for models in outcomes if models]
-        best = [model for model in best if model.log_bound <= math.log(self.significance)]
-        return sorted(best, key=lambda one: one.log_bound)
+        limit = math.log(self.significance)
+        passed = [[model for model in models if model.log_bound <= limit] for models in outcomes]
+        best = [max(models, key=strength) for models in passed if models]
+        if self.refine:
+            best = [trimmed(search.ranks, one, self.min_columns, self.significance) for one in best]
+        return sorted(best, key=strength, reverse=True)
 
 
 def _spaced(narrowest: int, widest: int) -> list[int]:

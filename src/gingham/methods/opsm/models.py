@@ -1,7 +1,7 @@
 """Complete models: an order of columns, the rows that rise along it, and its significance."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from gingham.kernels.jit import jit
 from gingham.matrix import Values, slabs
 
 MISSING = 0  # the rank of a missing cell, which no order admits
-NO_POSITION = -1
+NO_POSITION: Any = np.int64(-1)  # a plain literal would compile `first_fall` twice
 TIE_RULES = {"strict": "average", "position": "first"}
 
 
@@ -22,7 +22,8 @@ class Model(NamedTuple):
     @classmethod
     def of(cls, ranks: np.ndarray, order: np.ndarray) -> "Model":
         rows = _supporters(ranks, order)
-        return cls(order, rows, log_chance_bound(*ranks.shape, len(rows), len(order)))
+        n_rows, n_columns = ranks.shape
+        return cls(order, rows, log_chance_bound(n_rows, n_columns, len(rows), len(order)))
 
     @property
     def width(self) -> int:
@@ -31,6 +32,11 @@ class Model(NamedTuple):
     @property
     def support(self) -> int:
         return len(self.rows)
+
+
+def strength(model: Model) -> float:
+    """Where columns are correlated, the bound alone prefers half the rows on three columns."""
+    return -model.log_bound / math.sqrt(model.support)
 
 
 def row_ranks(values: Values, ties: str) -> np.ndarray:
@@ -62,7 +68,7 @@ def _supporters(ranks: np.ndarray, order: np.ndarray) -> np.ndarray:
     support = 0
     for row in range(len(ranks)):
         rows[support] = row
-        support += first_fall(ranks, row, order, np.int64(NO_POSITION)) == NO_POSITION
+        support += first_fall(ranks, row, order, NO_POSITION) == NO_POSITION
     return rows[:support]
 
 

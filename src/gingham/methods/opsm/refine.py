@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.special import bdtrc
 
 from gingham.kernels.jit import jit
 from gingham.kernels.threads import checkpoint
-from gingham.methods.opsm.models import MISSING, NO_POSITION, Model, first_fall
+from gingham.methods.opsm.models import MISSING, NO_POSITION, Model, first_fall, strength
 
-_REACH = 2  # how far from the most significant width the search strays
+_REACH = 2  # how far from the strongest width the search strays
 
 
 def refined(ranks: np.ndarray, start: Model, min_rows: int) -> list[Model]:
@@ -16,9 +17,9 @@ def refined(ranks: np.ndarray, start: Model, min_rows: int) -> list[Model]:
     by_width, pending, best = {start.width: start}, {start.width}, start
     while pending:
         checkpoint()
-        model = min((by_width[width] for width in pending), key=lambda one: one.log_bound)
+        model = max((by_width[width] for width in pending), key=strength)
         pending.remove(model.width)
-        # Until something is beyond chance, the most significant width says nothing.
+        # Until something is beyond chance, the strongest width says nothing.
         if best.log_bound < 0 and abs(model.width - best.width) > _REACH:
             continue
         for order in _neighbours(ranks, model):
@@ -26,8 +27,28 @@ def refined(ranks: np.ndarray, start: Model, min_rows: int) -> list[Model]:
             if new.support >= (min_rows if old is None else old.support + 1):
                 by_width[new.width] = new
                 pending.add(new.width)
-                best = min(best, new, key=lambda one: one.log_bound)
+                best = max(best, new, key=strength)
     return list(by_width.values())
+
+
+def trimmed(ranks: np.ndarray, model: Model, min_columns: int, significance: float) -> Model:
+    """Take out the columns that cost rows, and keep no more of them than luck would.
+
+    Next to a pattern that is high, low or narrow, most columns fit most of its rows.
+    """
+    n_columns = ranks.shape[1]
+    while model.width > min_columns:
+        position = _rows_gained(ranks, model.order).argmax()
+        shorter = Model.of(ranks, np.delete(model.order, position))
+        if shorter.support == model.support or shorter.log_bound > np.log(significance):
+            break
+        mean_ranks = ranks[np.ix_(shorter.rows, shorter.order)].mean(axis=0)
+        room = np.diff(mean_ranks, prepend=0, append=n_columns + 1)[position] - 1
+        luck = bdtrc(model.support - 1, shorter.support, min(room / (n_columns - shorter.width), 1))
+        if luck * n_columns**2 < significance:  # the search chose the column and its neighbour
+            break
+        model = shorter
+    return model
 
 
 def _neighbours(ranks: np.ndarray, model: Model) -> Iterator[np.ndarray]:
@@ -81,7 +102,7 @@ def _rows_gained(ranks: np.ndarray, order: np.ndarray) -> np.ndarray:
     """For each position, the rows that would rise if it were left out, and do not now."""
     gains = np.zeros(len(order), np.int64)
     for row in range(len(ranks)):
-        fall = first_fall(ranks, row, order, np.int64(NO_POSITION))
+        fall = first_fall(ranks, row, order, NO_POSITION)
         for position in range(max(fall - 1, 0), fall + 1):
             gains[position] += first_fall(ranks, row, order, position) == NO_POSITION
     return gains
