@@ -1,43 +1,9 @@
 """A Markov chain, and what is kept of its sweeps."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from gingham.kernels.jit import jit
-from gingham.methods.penalized_plaid.state import Model, State
-from gingham.methods.penalized_plaid.sweep import sweep
-
-LIKELIHOOD, POSTERIOR, PENALTY = range(3)
-
-
-class Tally(NamedTuple):
-    """Sums over the retained sweeps, with the layers along the first axis."""
-
-    rows: np.ndarray
-    columns: np.ndarray
-    means: np.ndarray
-    log_odds: np.ndarray
-
-
-@jit
-def _run(
-    state: State, tally: Tally, trace: np.ndarray, model: Model, rng: np.random.Generator
-) -> None:
-    rows, columns, levels = state
-    n_layers = len(tally.means)
-    for step in range(len(trace)):
-        log_likelihood, log_prior = sweep(state, n_layers, model, rng)
-        trace[step, LIKELIHOOD] = log_likelihood
-        trace[step, POSTERIOR] = log_likelihood + log_prior
-        trace[step, PENALTY] = levels.penalty[0]
-        for layer in range(n_layers):
-            tally.means[layer] += levels.means[layer]
-            tally.log_odds[layer] += levels.log_odds[layer]
-            for row in range(rows.members.shape[1]):
-                tally.rows[layer, row] += rows.members[layer, row]
-            for column in range(columns.members.shape[1]):
-                tally.columns[layer, column] += columns.members[layer, column]
+from gingham.methods.penalized_plaid.state import BACKGROUND, Model, State, Tally
+from gingham.methods.penalized_plaid.sweep import PENALTY, run_sweeps
 
 
 class Chain:
@@ -59,18 +25,29 @@ class Chain:
 
     def advance(self, n_sweeps: int) -> None:
         self._traces.append(np.empty((n_sweeps, PENALTY + 1)))
-        _run(self.state, self.tally, self._traces[-1], self.model, self.rng)
+        run_sweeps(self.state, self.tally, self._traces[-1], self.model, self.rng)
 
     @property
     def trace(self) -> np.ndarray:
         return np.concatenate(self._traces)
 
+    def residual(self) -> np.ndarray:
+        """The data less the layers and the background, with 0 for a missing cell."""
+        columns, background = self.state.columns, np.float32(self.state.levels.means[BACKGROUND])
+        return np.nan_to_num(columns.residual - background * (columns.cover == 0), copy=False)
+
     def posterior_means(self) -> Tally:
         return Tally(*(total / len(self.trace) for total in self.tally))
 
+    def merit(self) -> float:
+        """The fit, less the cost of the layers. DIC would charge nothing for their labels."""
+        likelihood, layer_prior, *_ = self.trace.T
+        return float(np.mean(likelihood + layer_prior))
+
     def criteria(self) -> dict[str, float]:
         """DIC plugs in the likeliest draw, as a mean of labels is not a state of the model."""
-        likelihood, posterior, _ = self.trace.T
+        likelihood, layer_prior, shared_prior, _ = self.trace.T
+        posterior = likelihood + layer_prior + shared_prior
         return {
             "dic": float(2 * likelihood[posterior.argmax()] - 4 * likelihood.mean()),
             "aic": float(2 * self.n_layers * (sum(self.shape) - 1) - 2 * likelihood.max()),

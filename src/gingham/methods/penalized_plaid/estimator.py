@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -11,10 +13,12 @@ from gingham.checks import check_choice, check_count, check_number
 from gingham.kernels.threads import thread_map
 from gingham.matrix import dense
 from gingham.methods.base import Biclusterer
-from gingham.methods.penalized_plaid.chain import PENALTY, Chain
+from gingham.methods.penalized_plaid.cell_penalty import estimate_cell_penalty
+from gingham.methods.penalized_plaid.chain import Chain
 from gingham.methods.penalized_plaid.scaling import CENTERINGS, standardized
 from gingham.methods.penalized_plaid.starts import STARTS
 from gingham.methods.penalized_plaid.state import ESTIMATED, Model
+from gingham.methods.penalized_plaid.sweep import PENALTY
 from gingham.prepare import Prepared
 from gingham.progress import track
 
@@ -42,19 +46,23 @@ class PenalizedPlaid(Biclusterer):
         matrix of over 300,000 cells
     membership_prior : the prior chance that a line is in a layer; None estimates it for each
         layer and axis, and 0.5 is the published model
-    effects : "free" integrates a line's effect (α or β) out when its label is drawn;
+    cell_penalty : the log odds that each cell of a layer must earn; higher gives smaller
+        layers. None is 0 where the noise is independent and up to 2 where it is correlated,
+        and 0 is the published model
+    effects : "free" integrates a line's effect (alpha or beta) out when its label is drawn;
         "zero-sum" is the published update
     effect_variance : τ, the prior variance of means and effects, where the data's is 1
-    center : "overall" subtracts the matrix's median and "rows" each row's; "auto" takes
-        "rows" if most rows have a level of their own
+    center : subtract the "overall" level, or those of the "rows", the "columns" or "both";
+        "auto" centres an axis if most of its lines have a level of their own
     init : "greedy", or "kmeans" for the published start
-    n_init : independent chains, of which the one with the lowest DIC is kept
+    n_init : independent chains, of which the likeliest is kept
     random_state, n_jobs : the seed, and the number of threads (None for every core)
 
     Attributes
     ----------
     row_memberships_, column_memberships_ : posterior probabilities, lines by biclusters
     overlap_penalty_ : the posterior mean of λ
+    cell_penalty_ : the cell penalty used
     n_layers_ : the layers in the chain that was kept, reported or not
     dic_, aic_ : each criterion, by the number of layers fitted
     """
@@ -66,6 +74,7 @@ class PenalizedPlaid(Biclusterer):
     n_burn_in: int | None = None
     n_sweeps: int | None = None
     membership_prior: float | None = None
+    cell_penalty: float | None = None
     effects: str = "free"
     effect_variance: float = 0.5
     center: str = "auto"
@@ -86,6 +95,8 @@ class PenalizedPlaid(Biclusterer):
         check_count("n_sweeps", self.n_sweeps, optional=True)
         if self.membership_prior is not None:
             check_number("membership_prior", self.membership_prior, 1e-6, 1 - 1e-6)
+        if self.cell_penalty is not None:
+            check_number("cell_penalty", self.cell_penalty, 0, 1e6)
         check_choice("effects", self.effects, ["free", "zero-sum"])
         check_number("effect_variance", self.effect_variance, 1e-6, 1e6)
         check_choice("center", self.center, CENTERINGS)
@@ -100,14 +111,21 @@ class PenalizedPlaid(Biclusterer):
         per_chain = (
             24 * n_rows * n_columns
             + (24 * self._most_layers() + 800) * (n_rows + n_columns)
-            + 48 * max(self.n_burn_in or 0, self.n_sweeps or 0)
+            + 96 * max(self.n_burn_in or 0, self.n_sweeps or 0)
         )
-        return 40 * n_rows * n_columns + (self.n_init + 1) * per_chain
+        return 40 * n_rows * n_columns + (self.n_init + 2) * per_chain
 
     def _search(
         self, data: Prepared, rng: np.random.Generator, notes: list[str]
     ) -> list[Bicluster]:
-        values, unit = standardized(dense(data.values), self.center, notes)
+        values, unit, centered = standardized(dense(data.values), self.center)
+        notes += [f"Each {axis} was centred, as the model has one background." for axis in centered]
+        if self.cell_penalty is None:
+            plain = self._model(0.0)._replace(penalty=0.0, is_disjoint=False)
+            pilot = Chain(values, _USUAL_LAYERS, plain, rng)
+            self.cell_penalty_ = estimate_cell_penalty(pilot, bool(centered))
+        else:
+            self.cell_penalty_ = float(self.cell_penalty)
         most = self._most_layers()
         self.dic_: dict[int, float] = {}
         self.aic_: dict[int, float] = {}
@@ -124,12 +142,13 @@ class PenalizedPlaid(Biclusterer):
         self.overlap_penalty_ = float(best.trace[:, PENALTY].mean())
         return self._report(best, data, unit)
 
-    def _model(self) -> Model:
+    def _model(self, cell_penalty: float) -> Model:
         penalty, share = self.overlap_penalty, self.membership_prior
         return Model(
             effect_variance=float(self.effect_variance),
             penalty=ESTIMATED if penalty is None else float(penalty),
             membership_prior=ESTIMATED if share is None else float(share),
+            cell_penalty=cell_penalty,
             is_disjoint=bool((penalty or 0) >= _DISJOINT_PENALTY),
             is_metropolis=self.sampler == "metropolis",
             is_zero_sum=self.effects == "zero-sum",
@@ -137,8 +156,10 @@ class PenalizedPlaid(Biclusterer):
 
     def _best_chain(self, values: np.ndarray, capacity: int, rng: np.random.Generator) -> Chain:
         """Labels mean nothing across chains, so one chain is chosen, and none are averaged."""
-        chains = [Chain(values, capacity, self._model(), one) for one in rng.spawn(self.n_init)]
-        thread_map(STARTS[self.init], chains, self.n_jobs, "Starting chains")
+        model = self._model(self.cell_penalty_)
+        chains = [Chain(values, capacity, model, one) for one in rng.spawn(self.n_init)]
+        starts = [partial(start, chain) for start, chain in zip(cycle(STARTS[self.init]), chains)]
+        thread_map(call, starts, self.n_jobs, "Starting chains")
         usual = int(np.clip(_CELL_SWEEPS / values.size, _FEWEST_SWEEPS, _PUBLISHED_SWEEPS))
         batch = int(np.clip(_WORK_PER_CALL / (values.size * capacity), 1, _PUBLISHED_SWEEPS))
         for description, asked in [("Burning in", self.n_burn_in), ("Sampling", self.n_sweeps)]:
@@ -149,7 +170,7 @@ class PenalizedPlaid(Biclusterer):
             for first in track(firsts, description, len(firsts)):
                 advance = partial(Chain.advance, n_sweeps=min(batch, n_sweeps - first))
                 thread_map(advance, chains, self.n_jobs)
-        return min(chains, key=lambda chain: chain.criteria()["dic"])
+        return max(chains, key=Chain.merit)
 
     def _report(self, chain: Chain, data: Prepared, unit: float) -> list[Bicluster]:
         posterior = chain.posterior_means()

@@ -75,7 +75,7 @@ def draw_side(
     n_lines = members.shape[1]
     variance, prior_variance = levels.variances[layer], model.effect_variance
     inside_weight, outside_weight = 0.5 / variance, 0.5 / levels.variances[BACKGROUND]
-    cell_odds = 0.5 * math.log(inside_weight / outside_weight)
+    cell_odds = 0.5 * math.log(inside_weight / outside_weight) - model.cell_penalty
     shrinkage, penalty = variance / prior_variance, levels.penalty[0]
 
     share = model.membership_prior
@@ -137,7 +137,7 @@ def draw_side(
     levels.errors[layer] = max(error - change * (2 * total - n_cells * change), 0.0)
     levels.counts[layer] = n_cells
     if not model.is_zero_sum:
-        _trade_mean_for_effects(side, levels.means, layer, prior_variance, rng)
+        _trade_mean_for_effects(members, effects, levels.means, layer, prior_variance, rng)
     return size, total_odds
 
 
@@ -180,10 +180,14 @@ def draw_zero_sum_effects(
 
 @jit
 def _trade_mean_for_effects(
-    side: Side, means: np.ndarray, layer: int, prior_variance: float, rng: np.random.Generator
+    members: np.ndarray,
+    effects: np.ndarray,
+    means: np.ndarray,
+    layer: int,
+    prior_variance: float,
+    rng: np.random.Generator,
 ) -> None:
     """A Gibbs step along the direction that leaves the fit alone, where the others crawl."""
-    members, effects = side.members, side.effects
     total = -means[layer]
     for line in range(members.shape[1]):
         total += effects[layer, line]

@@ -2,24 +2,35 @@
 
 import numpy as np
 
-CENTERINGS = ("auto", "rows", "overall")
-_BASELINE_SHARE = 0.25  # of the variance within a row
+CENTERINGS = ("auto", "overall", "rows", "columns", "both")
+_MODE_STEPS = 4
+_BASELINE_SHARE = 0.25  # of the variance within a line
 
 
-def standardized(values: np.ndarray, center: str, notes: list[str]) -> tuple[np.ndarray, float]:
-    """The values around their median in units of their deviation, and that unit."""
+def standardized(values: np.ndarray, center: str) -> tuple[np.ndarray, float, list[str]]:
+    """The centred values in units of their deviation, that unit, and the axes centred."""
     values = values - np.nanmedian(values)
-    if center != "overall":
-        baselines = np.nanmedian(values, axis=1, keepdims=True)
-        if center == "rows" or _rows_differ(values, baselines):
-            values -= baselines
-            notes.append("Each row was centred on its median, as the model has one background.")
+    centered = []
+    for axis, lines in [("row", values), ("column", values.T)]:
+        medians = np.nanmedian(lines, axis=1, keepdims=True)
+        if center in (f"{axis}s", "both") or (center == "auto" and _differ(lines, medians)):
+            lines -= medians
+            _move_to_modes(lines)
+            centered.append(axis)
     unit = float(np.nanstd(values)) or 1.0
-    return (values / unit).astype(np.float32), unit
+    return (values / unit).astype(np.float32), unit, centered
 
 
-def _rows_differ(values: np.ndarray, baselines: np.ndarray) -> bool:
-    """Whether most rows have a level of their own. A bicluster moves only some of them."""
+def _move_to_modes(lines: np.ndarray) -> None:
+    """Mean shift: a median that a bicluster has pulled would leave its negative around it."""
+    bandwidth = 1.5 * np.nanmedian(np.abs(lines))
+    for _ in range(_MODE_STEPS if bandwidth else 0):
+        weights = 1 / (1 + np.minimum(np.abs(lines) / bandwidth, 1e6) ** 2 / 4) ** 3
+        lines -= (np.nansum(weights * lines, axis=1) / np.nansum(weights, axis=1))[:, None]
+
+
+def _differ(values: np.ndarray, baselines: np.ndarray) -> bool:
+    """Whether most lines have a level of their own. A bicluster moves only some of them."""
     between = np.median(np.abs(baselines - np.median(baselines)))
     within = np.nanmedian(np.abs(values - baselines))
     by_chance = np.pi * len(values) / np.isfinite(values).sum()  # twice a median's variance

@@ -15,27 +15,29 @@ _N_SEEDS = 24
 _POWER_STEPS = 8
 _TRIAL_DRAWS = (3, 3, 10)  # the better third of the seeds goes on after each round
 _SETTLING_SWEEPS = 5
-_MISSES_ALLOWED = 2
+_MISSES = 3
+_CORE_SURCHARGES = (4.0, 1.5, 0.5)
 
 
 def start_greedily(chain: Chain) -> None:
     """Add the best of several seeded layers at a time, while one beats its own absence."""
-    misses = 0
-    while chain.n_layers < chain.capacity and misses <= _MISSES_ALLOWED:
-        odds, draft = _best_draft(chain)
-        if odds <= 0:
-            misses += 1
-            continue
-        _put(chain.state, chain.n_layers, draft)
-        _lay_next(chain)
-        for _ in range(_SETTLING_SWEEPS):
-            checkpoint()
-            chain.advance(1)
+    for _ in range(_MISSES):
+        _add_layers(chain)
+
+
+def start_from_cores(chain: Chain) -> None:
+    """Strong cells first: a lone layer would swallow the neighbours that it overlaps."""
+    model = chain.model
+    for surcharge in _CORE_SURCHARGES:
+        chain.model = model._replace(cell_penalty=model.cell_penalty + surcharge)
+        _add_layers(chain)
+    chain.model = model
+    start_greedily(chain)
 
 
 def start_from_kmeans(chain: Chain) -> None:
     """The published start: of a grid of k-means clusters, the block with the clearest effects."""
-    values = np.nan_to_num(chain.state.columns.residual).astype(float)  # a gap is at the median
+    values = chain.residual().astype(float)  # a gap is at the median
     unused = np.arange(len(values))
     while chain.n_layers < chain.capacity and len(unused) >= 2:
         checkpoint()
@@ -51,7 +53,8 @@ def start_from_kmeans(chain: Chain) -> None:
         unused = np.setdiff1d(unused, rows)
 
 
-STARTS = {"greedy": start_greedily, "kmeans": start_from_kmeans}
+# Chains take these in turn.
+STARTS = {"greedy": [start_greedily, start_from_cores], "kmeans": [start_from_kmeans]}
 
 
 def anova_score(block: np.ndarray) -> float:
@@ -64,10 +67,22 @@ def anova_score(block: np.ndarray) -> float:
 
 
 def _clusters(lines: np.ndarray, wanted: int, rng: np.random.Generator) -> list[np.ndarray]:
-    n_clusters = min(wanted, max(len(lines) // 5, 2))
+    n_clusters = min(wanted, max(len(lines) // 5, 2), len({line.tobytes() for line in lines}))
     labels = KMeans(n_clusters, n_init=1, random_state=rng.integers(2**31)).fit_predict(lines)
     groups = (np.flatnonzero(labels == label) for label in range(n_clusters))
     return [group for group in groups if len(group) >= 2]
+
+
+def _add_layers(chain: Chain) -> None:
+    while chain.n_layers < chain.capacity:
+        odds, draft = _best_draft(chain)
+        if odds <= 0:
+            return
+        _put(chain.state, chain.n_layers, draft)
+        _lay_next(chain)
+        for _ in range(_SETTLING_SWEEPS):
+            checkpoint()
+            chain.advance(1)
 
 
 def _best_draft(chain: Chain) -> tuple[float, list[np.ndarray]]:
@@ -75,7 +90,7 @@ def _best_draft(chain: Chain) -> tuple[float, list[np.ndarray]]:
     state, layer = chain.state, chain.n_layers
     # Zero-sum and Metropolis updates admit outsiders too slowly for so short a trial.
     model = chain.model._replace(is_zero_sum=False, is_metropolis=False)
-    trials = [(0.0, draft) for draft in _seeds(state, chain.rng)]
+    trials = [(0.0, draft) for draft in _seeds(state, chain.residual(), chain.rng)]
     for n_draws in _TRIAL_DRAWS:
         for number, (_, draft) in enumerate(trials):
             checkpoint()
@@ -85,14 +100,13 @@ def _best_draft(chain: Chain) -> tuple[float, list[np.ndarray]]:
             copy = [part[layer].copy() for part in _parts(state)]
             trials[number] = state.levels.log_odds[layer], copy
         trials = sorted(trials, key=lambda trial: -trial[0])[: max(len(trials) // 3, 1)]
-    return trials[0]
+    return trials[0] if trials else (0.0, [])
 
 
-def _seeds(state: State, rng: np.random.Generator) -> Iterator[list[np.ndarray]]:
+def _seeds(
+    state: State, residual: np.ndarray, rng: np.random.Generator
+) -> Iterator[list[np.ndarray]]:
     """Sparse singular vectors of the residual: power iterations that keep the large entries."""
-    cells = state.columns.residual
-    background = np.float32(state.levels.means[BACKGROUND])
-    residual = np.nan_to_num(cells - background * (state.columns.cover == 0), copy=False)
     energy = np.einsum("ij,ij->i", residual, residual).astype(float) ** 2 + 1e-12
     by_column = residual[rng.choice(len(residual), _N_SEEDS, p=energy / energy.sum())]
     cuts = rng.uniform(0.5, 2.2, (2, _N_SEEDS, 1)).astype(np.float32)

@@ -13,6 +13,7 @@ class Model(NamedTuple):
     effect_variance: float
     penalty: float
     membership_prior: float
+    cell_penalty: float
     is_disjoint: bool
     is_metropolis: bool
     is_zero_sum: bool
@@ -61,3 +62,12 @@ class State(NamedTuple):
         penalty = np.array([max(model.penalty, 0.0)])
         levels = Levels(means, np.ones(n_layers + 1), errors, counts, log_odds, penalty)
         return cls(Side.of(values, n_layers), Side.of(values.T, n_layers), levels)
+
+
+class Tally(NamedTuple):
+    """Sums over the retained sweeps, with the layers along the first axis."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    means: np.ndarray
+    log_odds: np.ndarray

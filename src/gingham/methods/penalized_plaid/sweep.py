@@ -1,4 +1,4 @@
-"""One sweep over every layer, the background and the overlap penalty."""
+"""Sweeps over every layer, the background and the overlap penalty."""
 
 import math
 
@@ -14,30 +14,60 @@ from gingham.methods.penalized_plaid.layer import (
     log_choices,
     paint,
 )
-from gingham.methods.penalized_plaid.state import BACKGROUND, ESTIMATED, Model, Side, State
+from gingham.methods.penalized_plaid.state import (
+    BACKGROUND,
+    ESTIMATED,
+    Levels,
+    Model,
+    Side,
+    State,
+    Tally,
+)
 
+LIKELIHOOD, LAYER_PRIOR, SHARED_PRIOR, PENALTY = range(4)
 PENALTY_SHAPE, PENALTY_RATE = 16.0, 8.0  # of its gamma prior
 _ZERO = np.float32(0)
 
 
 @jit
-def sweep(
-    state: State, n_layers: int, model: Model, rng: np.random.Generator
-) -> tuple[float, float]:
-    """Draw everything once. Returns the log likelihood and the log prior, up to a constant."""
+def run_sweeps(
+    state: State, tally: Tally, trace: np.ndarray, model: Model, rng: np.random.Generator
+) -> None:
+    """Fill a line of `trace` with each sweep, and add its layers to `tally`."""
     rows, columns, levels = state
-    log_prior = 0.0
-    for layer in range(n_layers):
-        for sign in range(-1, 2, 2):
-            if sign > 0:
-                draw_layer(state, layer, model, rng)
-            paint(rows, columns, layer, levels.means[layer], sign)
-            paint(columns, rows, layer, levels.means[layer], sign)
-        log_prior += _side_prior(rows, layer, model) + _side_prior(columns, layer, model)
-        log_prior -= levels.means[layer] ** 2 / (2 * model.effect_variance)
-
+    n_layers = len(tally.means)
     longer = rows if len(rows.residual) < len(columns.residual) else columns
-    n_bare, bare_total, bare_squares, n_observed, squares, overlap = sum_cells(longer)
+    for step in range(len(trace)):
+        layer_prior = 0.0
+        for layer in range(n_layers):
+            for sign in range(-1, 2, 2):  # lift the layer off, then lay its new draw
+                if sign > 0:
+                    draw_layer(state, layer, model, rng)
+                paint(rows, columns, layer, levels.means[layer], sign)
+                paint(columns, rows, layer, levels.means[layer], sign)
+            for side, counts in ((rows, tally.rows), (columns, tally.columns)):
+                for line in range(counts.shape[1]):
+                    counts[layer, line] += side.members[layer, line]
+                layer_prior += _side_prior(side.members, side.effects, layer, model)
+            layer_prior -= levels.means[layer] ** 2 / (2 * model.effect_variance)
+            layer_prior -= model.cell_penalty * levels.counts[layer]
+            tally.means[layer] += levels.means[layer]
+            tally.log_odds[layer] += levels.log_odds[layer]
+        log_likelihood, shared_prior = _draw_shared(longer, levels, n_layers, model, rng)
+        trace[step, LIKELIHOOD] = log_likelihood
+        trace[step, LAYER_PRIOR] = layer_prior
+        trace[step, SHARED_PRIOR] = shared_prior
+        trace[step, PENALTY] = levels.penalty[0]
+
+
+@jit
+def _draw_shared(
+    side: Side, levels: Levels, n_layers: int, model: Model, rng: np.random.Generator
+) -> tuple[float, float]:
+    """Draw the background, the noise and the penalty. Returns log likelihood and log prior."""
+    n_bare, bare_total, bare_squares, n_observed, squares, overlap = _sum_cells(
+        side.residual, side.cover
+    )
     variance = levels.variances[BACKGROUND]
     mean = draw_mean(bare_total, n_bare + variance / model.effect_variance, variance, rng)
     explained = mean * (2 * bare_total - n_bare * mean)
@@ -46,7 +76,7 @@ def sweep(
     variance = draw_variance(error, n_cells, rng)
     levels.means[BACKGROUND], levels.variances[BACKGROUND] = mean, variance
     log_likelihood = _log_likelihood(error, n_cells, variance)
-    log_prior += _variance_prior(variance) - mean**2 / (2 * model.effect_variance)
+    log_prior = _variance_prior(variance) - mean**2 / (2 * model.effect_variance)
     for layer in range(n_layers):
         if model.is_disjoint:
             own = levels.variances[layer]
@@ -57,7 +87,7 @@ def sweep(
 
     penalty = levels.penalty[0]
     if model.penalty == ESTIMATED:
-        area = rows.residual.size
+        area = side.residual.size
         proposal = rng.standard_gamma(PENALTY_SHAPE) / (PENALTY_RATE + overlap)
         log_ratio = log_normalizer(penalty, n_layers) - log_normalizer(proposal, n_layers)
         if rng.random() < math.exp(area * log_ratio):
@@ -68,9 +98,8 @@ def sweep(
 
 
 @jit
-def sum_cells(side: Side) -> tuple[float, float, float, float, float, float]:
+def _sum_cells(residual: np.ndarray, cover: np.ndarray) -> tuple[float, ...]:
     """Count, sum and squares of the bare cells; count and squares of all; and the overlap."""
-    residual, cover = side.residual, side.cover
     n_bare = bare_total = bare_squares = n_observed = squares = overlap = 0.0
     for cross in range(len(residual)):
         # Single precision vectorises twice as wide, and is enough for one line.
@@ -104,11 +133,11 @@ def log_normalizer(penalty: float, n_layers: int) -> float:
 
 
 @jit
-def _side_prior(side: Side, layer: int, model: Model) -> float:
-    n_lines, size = side.members.shape[1], count_members(side.members, layer)
+def _side_prior(members: np.ndarray, effects: np.ndarray, layer: int, model: Model) -> float:
+    n_lines, size = members.shape[1], count_members(members, layer)
     squares = 0.0
     for line in range(n_lines):
-        squares += side.effects[layer, line] * side.effects[layer, line]
+        squares += effects[layer, line] * effects[layer, line]
     n_free = max(size - 1, 0) if model.is_zero_sum else size
     log_density = _log_likelihood(squares, np.float64(n_free), model.effect_variance)
     share = model.membership_prior
