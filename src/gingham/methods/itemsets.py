@@ -166,7 +166,7 @@ def _search(
     begins[0], open_ends[0], begins[1], widths[0] = 0, n_items - start, n_items, 0
     depth = width = spent = to_beat = np.int64(0)
 
-    while depth > 0 or spent == 0:
+    while depth > 0 or open_ends[0] == n_items - start:  # the root has one branch, `start`
         while width > widths[depth]:
             width -= 1
             taken_at[taken[width]] = _FREE
@@ -192,7 +192,6 @@ def _search(
         end = open_end = begins[depth + 1]
         is_promising = True
         for place in range(begins[depth], begins[depth + 1]):
-            spent += 1
             if place == last:
                 open_end = end
                 reach = width + open_end - begins[depth + 1]
@@ -204,6 +203,7 @@ def _search(
             column = item_columns[other]
             if taken_at[column] != _FREE:
                 continue
+            spent += 1
             shared = 0
             for word in range(n_words):
                 shared += popcount(rows[depth + 1, word] & items[other, word])

@@ -1,7 +1,7 @@
 """Stage 3: extend, reduce, merge and filter the mined patterns."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from gingham.methods.bicpams.significance import log_choose, log_p_value
 _MOST_ROUNDS = 5
 _MERGING_PASSES = 3
 _ROUNDING = 1e-6
+_WIDENING = 1.4
+_IN_DOUBT = -6  # this near a significance of 0, another tolerance may change the verdict
 
 
 def significance_of(bicluster: Bicluster) -> float:
@@ -22,18 +24,35 @@ def significance_of(bicluster: Bicluster) -> float:
 
 @dataclass(frozen=True)
 class Closer:
-    """A cell agrees with a profile if it lies within half a symbol, plus the relaxation."""
+    """A cell agrees with a profile if it lies within `reach` symbols of it."""
 
     mapped: Mapped
     coherency: Coherency
     n_symbols: int
-    relaxation: float
+    reach: float
     quality: float
     min_rows: int
     min_columns: int
     extend: bool
+    adapt_tolerance: bool
 
     def close(self, rows: np.ndarray, columns: np.ndarray) -> Bicluster | None:
+        """Settle a pattern, then widen its tolerance, or narrow it if it is still in doubt."""
+        best = self._settle(rows, columns)
+        if best is None or not self.adapt_tolerance or significance_of(best) < _IN_DOUBT:
+            return best
+        first = best
+        for step in (_WIDENING, 1 / _WIDENING):
+            for factor in (step, step**2):
+                found = replace(self, reach=self.reach * factor)._settle(best.rows, best.columns)
+                if found is None or significance_of(found) <= significance_of(best):
+                    break
+                best = found
+            if best is not first or significance_of(best) > -_IN_DOUBT:
+                break
+        return best
+
+    def _settle(self, rows: np.ndarray, columns: np.ndarray) -> Bicluster | None:
         """Let columns and rows join and leave in turn, while the significance rises."""
         block = self.mapped.levels[np.ix_(rows, columns)]
         typical = np.lexsort((np.nansum(np.abs(block), axis=1), np.isnan(block).any(axis=1)))
@@ -47,9 +66,12 @@ class Closer:
             for is_extending in (True, False):
                 among = np.arange(self.mapped.levels.shape[1]) if is_extending else columns
                 profile, is_good = self._fit_columns(rows, columns, profile, among)
+                has_changed = not np.array_equal(columns, among[is_good])
                 columns, profile = among[is_good], profile[is_good]
                 if len(columns) < self.min_columns:
                     return best
+                if not has_changed:
+                    break
             agrees = self._agreement(columns, profile)
             before, rows = (
                 rows,
@@ -93,7 +115,7 @@ class Closer:
     def _tolerance(self, width: int) -> float:
         if self.mapped.is_discrete:
             return _ROUNDING
-        return self.coherency.tolerance(0.5 + self.relaxation, width, self.n_symbols)
+        return self.coherency.tolerance(self.reach, width, self.n_symbols)
 
     def _scored(
         self, rows: np.ndarray, columns: np.ndarray, profile: np.ndarray, agrees: np.ndarray

@@ -23,9 +23,11 @@ from gingham.methods.bicpams.mapping import (
     map_values,
 )
 from gingham.methods.bicpams.mining import Miner
+from gingham.methods.bicpams.significance import are_columns_independent
 from gingham.methods.itemsets import Limits, Patterns
 from gingham.prepare import Prepared
-from gingham.progress import track
+
+_PATIENCE = 15  # so many insignificant patterns in a row mean that support has fallen to chance
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -47,13 +49,15 @@ class BicPAMS(Biclusterer):
     removed_symbols : those left out of mining: "none", "zero-entries" or "non-differential";
         "auto" takes "zero-entries" when rows are normalised
     min_rows : the lowest support (theta)
-    min_columns : by default 4, and for orders the fewest that under one row follows by chance
+    min_columns : by default the fewest on which under one row would follow a pattern by chance,
+        kept between 4 and a twentieth of the columns (half of them, for orders)
     n_patterns : the best-supported new patterns that each iteration passes on to closing
     patterns_per_start : the patterns kept from each first item, pivot or first column
     budget : the candidates that each of those searches may try
     n_iterations : the most rounds of mining
     masked_share : the share of the covered cells that is hidden from the later rounds
     extend : whether rows and columns may join and leave a mined pattern
+    adapt_tolerance : whether extension may also try other tolerances than a symbol's width
     quality : the share of a row's or column's cells that must agree with the pattern, and the
         overlap at which two biclusters merge
     dissimilarity : the share by which a bicluster must differ from each better one
@@ -73,10 +77,11 @@ class BicPAMS(Biclusterer):
     min_columns: int | None = None
     n_patterns: int = 50
     patterns_per_start: int = 1
-    budget: int = 10_000
+    budget: int = 2000
     n_iterations: int = 2
     masked_share: float = 1.0
     extend: bool = True
+    adapt_tolerance: bool = True
     quality: float = 0.8
     dissimilarity: float = 0.5
     filter_on: str = "cells"
@@ -91,6 +96,7 @@ class BicPAMS(Biclusterer):
         check_choice("discretization", self.discretization, DISCRETIZATIONS)
         check_choice("removed_symbols", self.removed_symbols, REMOVALS)
         check_choice("extend", self.extend, [True, False])
+        check_choice("adapt_tolerance", self.adapt_tolerance, [True, False])
         check_choice("filter_on", self.filter_on, ["cells", "rows", "columns"])
         check_count("n_symbols", self.n_symbols, 2)
         check_number("n_symbols", self.n_symbols, 2, MOST_SYMBOLS)
@@ -146,9 +152,20 @@ class BicPAMS(Biclusterer):
         limits = Limits(
             min_rows, min_columns, min_columns, int(self.patterns_per_start), int(self.budget)
         )
-        symbols = (mapped, coherency, n_symbols, self.relaxation)
-        miner = Miner(*symbols, limits, self.n_jobs)
-        closer = Closer(*symbols, self.quality, min_rows, min_columns, self.extend)
+        miner = Miner(mapped, coherency, n_symbols, self.relaxation, limits, self.n_jobs)
+        # Among correlated columns, a wider tolerance would always look more significant.
+        can_adapt = self.adapt_tolerance and self.extend and not mapped.is_discrete
+        closer = Closer(
+            mapped,
+            coherency,
+            n_symbols,
+            reach=0.5 + self.relaxation,
+            quality=self.quality,
+            min_rows=min_rows,
+            min_columns=min_columns,
+            extend=self.extend,
+            adapt_tolerance=can_adapt and are_columns_independent(mapped.levels),
+        )
 
         found: list[Bicluster] = []
         tried: set[Bicluster] = set()
@@ -172,10 +189,11 @@ class BicPAMS(Biclusterer):
     def _min_columns(self, n_rows: int, n_columns: int) -> int:
         if self.min_columns is not None:
             return self.min_columns
-        if not COHERENCIES[self.coherency].is_ordinal:
-            return 4
-        rare = next(width for width in count(4) if math.factorial(width) > n_rows)
-        return max(4, min(rare, n_columns // 2))
+        if COHERENCIES[self.coherency].is_ordinal:
+            rare = next(width for width in count(4) if math.factorial(width) > n_rows)
+            return max(4, min(rare, n_columns // 2))
+        rare = math.ceil(math.log(n_rows, max(2, self.n_symbols / (1 + 2 * self.relaxation))))
+        return max(4, min(rare, n_columns // 20))
 
     def _close_best(
         self, patterns: Patterns, closer: Closer, is_covered: np.ndarray, tried: set[Bicluster]
@@ -184,9 +202,10 @@ class BicPAMS(Biclusterer):
         least = -math.inf if self.max_p_value is None else -math.log10(self.max_p_value)
         found = []
         quota = len(tried) + self.n_patterns
-        for index in track(range(len(patterns.scores)), "Closing patterns", len(patterns.scores)):
-            if len(tried) == quota:
-                continue
+        n_failures = 0
+        for index in range(len(patterns.scores)):
+            if len(tried) == quota or n_failures == _PATIENCE:
+                break
             rows = np.flatnonzero(unpack(patterns.rows[index], len(is_covered)))
             columns = np.flatnonzero(patterns.columns[index])
             if marked_share(is_covered, rows, columns) > 1 - self.dissimilarity:
@@ -198,4 +217,7 @@ class BicPAMS(Biclusterer):
             if closed is not None and significance_of(closed) >= least:
                 found.append(closed)
                 is_covered[np.ix_(closed.rows, closed.columns)] = True
+                n_failures = 0
+            else:
+                n_failures += self.max_p_value is not None
         return found

@@ -61,11 +61,13 @@ class Miner:
     def _around_pivot(self, levels: np.ndarray, pivot: int) -> Mined:
         """The patterns that hold the pivot, once every row is made to agree there."""
         sizes = np.abs(levels[:, [pivot]])
-        target = median(np.where(sizes > 0, sizes, np.nan), 0)
+        # Scaled to a small value, unrelated rows would crowd into the symbols around zero.
+        target = 2 * median(np.where(sizes > 0, sizes, np.nan), 0)
         if not self.mapped.is_discrete:
             target = np.floor(target) + 0.5  # the middle of a symbol
         aligned = self.coherency.align(levels, np.array([pivot]), np.nan_to_num(target, nan=1))
-        return closed_itemsets(*_listed(self._items(aligned)), self.limits, required_column=pivot)
+        limits = self.limits._replace(budget=self.limits.budget * self.n_symbols)
+        return closed_itemsets(*_listed(self._items(aligned)), limits, required_column=pivot)
 
     def _items(self, levels: np.ndarray) -> np.ndarray:
         """A bitset of rows for each column and symbol."""

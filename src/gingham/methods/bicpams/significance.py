@@ -5,6 +5,9 @@ from functools import reduce
 import numpy as np
 from scipy.special import bdtrc, gammaln, xlog1py, xlogy
 
+from gingham.kernels.streams import fixed_stream
+from gingham.methods.bicpams.coherency import median
+
 
 def log_choose(n: int, k: np.ndarray | int) -> np.ndarray:
     return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
@@ -28,3 +31,12 @@ def log_p_value(matches: np.ndarray, chances: np.ndarray, n_rows: int) -> float:
     counts = np.arange(matches.min(), len(chances) + 1)
     supports = (matches >= counts[:, None]).sum(axis=1)
     return log_binomial_tail(supports, n_rows, of_reaching[counts]).min() + np.log(len(counts))
+
+
+def are_columns_independent(levels: np.ndarray) -> bool:
+    """Is the typical pair of columns about as little correlated as the test assumes?"""
+    sample = levels[:, fixed_stream().permutation(levels.shape[1])[:100]]
+    sides = np.nan_to_num(np.sign(sample - median(sample, 0)))
+    pairs = np.triu_indices(sides.shape[1], 1)
+    products, counts = ((part.T @ part)[pairs] for part in (sides, np.abs(sides)))
+    return bool(np.median(products**2 / np.maximum(counts, 1)) < 2)  # 0.45 by chance

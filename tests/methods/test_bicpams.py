@@ -1,0 +1,253 @@
+import math
+from fractions import Fraction
+from itertools import combinations, permutations, product
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from gingham import Bicluster, BicPAMS, InputError
+from gingham.datasets import make_biclusters
+from gingham.methods.bicpams.closing import Closer, filtered
+from gingham.methods.bicpams.coherency import COHERENCIES
+from gingham.methods.bicpams.mapping import map_values
+from gingham.methods.bicpams.significance import log_binomial_tail, log_p_value
+from gingham.metrics import recovery
+
+EXHAUSTIVE = {
+    "discretization": "none",
+    "removed_symbols": "none",
+    "min_rows": 2,
+    "min_columns": 3,
+    "n_patterns": 1000,
+    "patterns_per_start": 200,
+    "budget": 10**6,
+    "n_iterations": 1,
+    "extend": False,
+    "quality": 1,
+    "dissimilarity": 0,
+    "max_p_value": None,
+}
+# What two rows must share on a set of columns. None fits no pattern.
+SHAPES = {
+    "constant": tuple,
+    "constant-overall": lambda row: row[0] if len(set(row)) == 1 else None,
+    "additive": lambda row: tuple(cell - row[0] for cell in row),
+    "multiplicative": lambda row: tuple(Fraction(cell, row[0]) for cell in row),
+    "symmetric": lambda row: tuple(cell * np.sign(row[0]) for cell in row),
+}
+
+
+def fit(values, **parameters):
+    return BicPAMS(n_jobs=1, **parameters).fit(values).result_
+
+
+def planted(pattern="column-constant", **options):
+    return make_biclusters(
+        (120, 40), 1, size=(30, 12), pattern=pattern, **{"random_state": 0} | options
+    )
+
+
+def naive(values, shape_of):
+    found = set()
+    for width in range(3, values.shape[1] + 1):
+        for columns in combinations(range(values.shape[1]), width):
+            shapes = [shape_of(row) for row in values[:, columns].tolist()]
+            for shape in set(shapes) - {None}:
+                found.add((tuple(i for i, one in enumerate(shapes) if one == shape), columns))
+    return {
+        Bicluster(rows, columns)
+        for rows, columns in found
+        if len(rows) >= 2
+        and not any(rows == same and set(columns) < set(wider) for same, wider in found)
+    }
+
+
+def symbols(seed):
+    values = np.random.default_rng(seed).choice([-2, -1, 1, 2], (24, 5))
+    return values[np.ptp(values, axis=1) > 0]
+
+
+@pytest.mark.parametrize("coherency", SHAPES)
+@pytest.mark.parametrize("seed", range(2))
+def test_mining_gives_every_maximal_bicluster(coherency, seed):
+    values = symbols(seed)
+    values[:3, :3] = 1
+    values[:3, 3] = 2
+    found = fit(values, coherency=coherency, **EXHAUSTIVE)
+    expected = naive(values, SHAPES[coherency])
+    assert set(found) == expected
+    assert len(found) == len(expected) > 0
+    assert "budget" not in str(found.notes)
+
+
+def test_mining_gives_every_frequent_order_under_any_rising_transformation():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(70, 4))
+    values[rng.random(values.shape) < 0.03] = np.nan
+    expected = set()
+    for order in [*permutations(range(4), 3), *permutations(range(4))]:
+        rows = np.flatnonzero((np.diff(values[:, order]) > 0).all(axis=1))
+        expected |= {Bicluster(rows, order)} if len(rows) >= 2 else set()
+    for form in (values, np.exp(values * rng.uniform(1, 2, (70, 1)))):
+        assert set(fit(form, coherency="order-preserving", **EXHAUSTIVE)) == expected
+
+
+def test_support_falls_until_there_are_enough_patterns():
+    values = symbols(0)
+    supports = sorted((len(one.rows) for one in naive(values, tuple)), reverse=True)
+    found = fit(values, **EXHAUSTIVE | {"n_patterns": 6, "patterns_per_start": 6})
+    assert sorted((len(one.rows) for one in found), reverse=True) == supports[:6]
+
+
+@pytest.mark.parametrize(
+    ("coherency", "pattern", "reversed_share"),
+    [
+        ("constant", "column-constant", 0),
+        ("constant-overall", "constant", 0),
+        ("additive", "shift", 0),
+        ("multiplicative", "scale", 0.3),
+        ("symmetric", "column-constant", 0.3),
+        ("order-preserving", "trend", 0),
+    ],
+)
+def test_each_coherency_finds_its_pattern_and_nothing_in_noise(coherency, pattern, reversed_share):
+    frame, truth = planted(pattern, reversed_share=reversed_share, missing=0.02)
+    best = fit(frame, coherency=coherency)[0]
+    assert recovery([best], truth, "cells") > 0.8
+    assert best.pattern == pattern
+    _, here, there = np.intersect1d(best.rows, truth[0].rows, return_indices=True)
+    assert np.array_equal(best.signs[here], truth[0].signs[there])
+    assert len(fit(np.random.default_rng(0).normal(size=(80, 30)), coherency=coherency)) == 0
+
+
+@pytest.mark.parametrize("level", [-50, 0, 0.4, 3])
+def test_a_flat_block_is_found_at_any_level(level):
+    values = np.random.default_rng(0).normal(size=(100, 50))
+    values[:40, :20] = level
+    assert recovery(fit(values)[:1], [Bicluster(range(40), range(20))], "cells") > 0.9
+
+
+def test_columns_can_share_the_pattern():
+    frame, truth = planted("row-constant")
+    best = fit(frame, orientation="columns")[0]
+    assert (best, best.pattern) == (truth[0], "row-constant")
+
+
+def test_the_zeros_of_sparse_data_form_no_pattern():
+    ones = np.random.default_rng(0).random((100, 40)) < 0.1
+    ones[:15, :8] = True
+    assert list(fit(ones)) == [Bicluster(range(15), range(8))]
+
+
+def test_a_wider_tolerance_holds_a_noisy_pattern_together():
+    frame, truth = planted(noise=0.35)
+    fixed, adapted = (fit(frame, adapt_tolerance=choice) for choice in (False, True))
+    assert recovery(fixed, truth, "cells") < 0.8 < recovery(adapted, truth, "cells")
+
+
+def test_masking_lets_a_later_iteration_find_the_next_bicluster():
+    frame, truth = make_biclusters(
+        (120, 40), 2, size=[(50, 12), (20, 12)], pattern="column-constant", random_state=0
+    )
+    once, twice = (fit(frame, n_patterns=1, n_iterations=count) for count in (1, 2))
+    assert (list(once), list(twice)) == (list(truth[:1]), list(truth))
+
+
+def test_the_budget_is_reported():
+    assert "budget" in str(fit(planted()[0], budget=1).notes)
+
+
+def test_the_mapping_follows_its_definitions():
+    values = np.random.default_rng(0).gamma(2, size=(30, 20))
+
+    def mapped(*choices):
+        return map_values(values, COHERENCIES["constant"], 6, *choices)
+
+    cuts = stats.norm.ppf(np.arange(1, 6) / 6)
+    for normalization, axis in [("rows", 1), ("columns", 0)]:
+        expected = np.searchsorted(cuts, stats.zscore(values, axis))
+        for removal, kept in [("zero-entries", [0, 1, 4, 5]), ("non-differential", [0, 5])]:
+            result = mapped(normalization, "gaussian", removal)
+            assert np.array_equal(np.minimum(np.floor(result.levels + 3), 5), expected)
+            assert np.array_equal(result.is_minable, np.isin(expected, kept))
+    for discretization, counts in [("quantile", [100] * 6), ("range", np.histogram(values, 6)[0])]:
+        levels = mapped("overall", discretization, "none").levels
+        assert np.array_equal(np.histogram(levels, np.arange(-3, 4))[0], counts)
+    with pytest.raises(InputError, match="distinct values"):
+        mapped("overall", "none", "none")
+
+
+def test_rows_are_normalised_only_if_they_differ():
+    for row_effects, normalization in [(0, "overall"), (3, "rows")]:
+        values = planted(row_effects=row_effects)[0].to_numpy()
+        chosen, expected = (
+            map_values(values, COHERENCIES["constant"], 6, choice, "auto", "auto").levels
+            for choice in ("auto", normalization)
+        )
+        assert np.array_equal(chosen, expected)
+
+
+def test_relaxation_joins_values_on_both_sides_of_a_boundary():
+    values = np.array([[2.95] * 3 + [0], [3.05] * 3 + [6]])
+    values = np.vstack([values, [[0, 6, 0, 3]]])
+    options = EXHAUSTIVE | {"discretization": "range", "normalization": "overall"}
+    assert len(fit(values, relaxation=0, **options)) == 0
+    assert list(fit(values, relaxation=0.2, **options)) == [Bicluster([0, 1], [0, 1, 2])]
+
+
+def test_an_exact_pattern_has_the_binomial_p_value():
+    values = symbols(0)
+    for one in fit(values, **EXHAUSTIVE):
+        (n_rows, n_columns), width = values.shape, len(one.columns)
+        block = values[:, one.columns]
+        chance = (block == block[one.rows[0]]).mean(axis=0).prod()
+        p_value = stats.binom.sf(len(one.rows) - 1, n_rows, chance)
+        p_value *= math.comb(n_columns, width) * 6**width
+        assert one.scores == pytest.approx({"significance": -math.log10(p_value), "quality": 1})
+
+
+def test_an_exact_order_has_the_chance_of_one_permutation():
+    chance = COHERENCIES["order-preserving"].least_chance(0.7, 6)
+    assert chance**6 == pytest.approx(1 / math.factorial(6))
+
+
+def test_noisy_rows_are_tested_at_their_own_number_of_matches():
+    chances = np.array([0.1, 0.2, 0.3, 0.4])
+    three_or_more = sum(
+        np.where(hits, chances, 1 - chances).prod()
+        for hits in product([0, 1], repeat=4)
+        if sum(hits) >= 3
+    )
+    expected = 2 * stats.binom.sf(19, 50, three_or_more)
+    assert log_p_value(np.array([3] * 19 + [4]), chances, 50) == pytest.approx(math.log(expected))
+    assert log_binomial_tail(np.array(500), 500, np.array(1e-5)) == pytest.approx(
+        500 * math.log(1e-5)
+    )
+
+
+def test_overlapping_biclusters_merge_and_similar_ones_are_filtered():
+    values = np.random.default_rng(0).integers(6, size=(60, 20)).astype(float)
+    values[:20, :10] = np.arange(10) % 6
+    constant = COHERENCIES["constant"]
+    mapped = map_values(values, constant, 6, "auto", "auto", "auto")
+    closer = Closer(mapped, constant, 6, 0.7, 0.8, 2, 2, extend=False, adapt_tolerance=False)
+    left, right, narrow = (
+        closer.close(np.arange(20), np.arange(*span)) for span in [(0, 9), (1, 10), (0, 4)]
+    )
+    assert closer.merged([narrow, left, right]) == [Bicluster(range(20), range(10)), narrow]
+    assert filtered([narrow, left], 0.5, "cells") == [left, narrow]
+    assert filtered([narrow, left], 0.6, "cells") == [left]
+    assert filtered([narrow, left], 0.5, "rows") == [left]
+
+
+@pytest.mark.parametrize("coherency", COHERENCIES)
+def test_awkward_data_is_safe_under_every_coherency(coherency):
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=(20, 8))
+    gappy = np.where(rng.random(noise.shape) < 0.7, np.nan, noise)
+    for values in (noise > 0.8, np.ones((8, 8)), gappy, noise * 1e90, noise[:3]):
+        options = {"coherency": coherency, "max_p_value": None, "n_patterns": 4}
+        for one in fit(values, **options):
+            assert min(one.shape) >= 4
+            assert np.isfinite(list(one.scores.values())).all()
