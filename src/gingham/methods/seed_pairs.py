@@ -19,13 +19,13 @@ class SeedRule:
         self._meets: list[int] = []  # likewise, the earlier biclusters that each shares rows with
         self._widths: list[int] = []
 
-    def record(self, found: Bicluster) -> None:
+    def record(self, rows: Iterable[int], width: int) -> None:
         bit, meets = 1 << len(self._widths), 0
-        for row in found.rows.tolist():
+        for row in rows:
             meets |= self._holders[row]
             self._holders[row] |= bit
         self._meets.append(meets)
-        self._widths.append(len(found.columns))
+        self._widths.append(width)
 
     def allows(self, anchor: int, partner: int, weight: int) -> bool:
         """A pair that is refused once is refused for good."""

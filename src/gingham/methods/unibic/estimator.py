@@ -21,6 +21,7 @@ from gingham.progress import track
 
 _ROWS_PER_PART = 1000
 _SEEDS_PER_RESULT = 5
+_CELLS_FOR_THREADS = 100_000  # below this, a seed spends most of its time in the interpreter
 _MOST_LEVELS = MOST_COLUMNS // 2
 
 
@@ -89,29 +90,13 @@ class UniBic(Biclusterer):
         seeds = best_pairs(sequences, n_parts, self.min_columns, self.n_jobs)
         work = partial(self._bicluster, sequences, Refiner(sequences.levels, self.consistency))
 
+        n_threads = thread_count(self.n_jobs) if n_rows * n_columns > _CELLS_FOR_THREADS else 1
         n_wanted = 2 * self.max_biclusters
-        outcomes = islice(self._outcomes(work, seeds, n_rows), _SEEDS_PER_RESULT * n_wanted)
+        outcomes = islice(_outcomes(work, seeds, n_rows, n_threads), _SEEDS_PER_RESULT * n_wanted)
         results = islice((one for one in outcomes if one is not None), n_wanted)
         found = list(track(results, "Growing seeds", n_wanted))
         found.sort(key=lambda one: -(one.scores["surprise"] if self.refine else one.area))
         return without_overlaps(found, (n_rows, n_columns), self.max_overlap, self.max_biclusters)
-
-    def _outcomes(
-        self, work: Callable[[Seed], Bicluster | None], seeds: Iterator[Seed], n_rows: int
-    ) -> Iterator[Bicluster | None]:
-        """What each seed grows into, unless an earlier result rules the seed out.
-
-        Threads grow a few seeds ahead, and what should have been skipped is thrown away.
-        """
-        rule = SeedRule(n_rows)
-        allowed = (seed for seed in seeds if rule.allows(*seed))
-        n_ahead = 8 * thread_count(self.n_jobs) - 7
-        while batch := list(islice(allowed, n_ahead)):
-            for seed, one in zip(batch, thread_map(work, batch, self.n_jobs), strict=True):
-                if rule.allows(*seed):
-                    if one is not None:
-                        rule.record(one)
-                    yield one
 
     def _bicluster(self, sequences: Sequences, refiner: Refiner, seed: Seed) -> Bicluster | None:
         core, trend = grow(sequences, seed, self.min_columns, self.consistency, self.slack)
@@ -125,3 +110,22 @@ class UniBic(Biclusterer):
         signs = trend.signs[rows] * (-1 if trend.signs.sum() < 0 else 1)
         scores = {"surprise": surprise}
         return Bicluster(rows, trend.order, signs=signs, pattern="trend", scores=scores)
+
+
+def _outcomes(
+    work: Callable[[Seed], Bicluster | None], seeds: Iterator[Seed], n_rows: int, n_threads: int
+) -> Iterator[Bicluster | None]:
+    """What each seed grows into, unless an earlier result rules the seed out.
+
+    Threads grow a few seeds ahead, and what should have been skipped is thrown away.
+    """
+    rule = SeedRule(n_rows)
+    allowed = (seed for seed in seeds if rule.allows(*seed))
+    n_ahead = 1 if n_threads == 1 else 8 * n_threads
+    while batch := list(islice(allowed, n_ahead)):
+        for seed, one in zip(batch, thread_map(work, batch, n_threads), strict=True):
+            if rule.allows(*seed):
+                if one is not None:
+                    # Refinement may drop a seed's own row, which would then seed it again.
+                    rule.record({*one.rows.tolist(), *seed[:2]}, len(one.columns))
+                yield one

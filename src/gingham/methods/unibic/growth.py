@@ -46,7 +46,7 @@ def grow(
     def admit(rows: np.ndarray, sets: np.ndarray, sign: int) -> None:
         fits = (np.bitwise_count(sets & chosen).sum(axis=1) >= needed) & (signs[rows] == 0)
         matches = unpack(sets[fits], n_columns).take(columns, axis=1)
-        signs[rows[fits][_guarded(matches, tallies, np.count_nonzero(signs))]] = sign
+        signs[rows[fits][_guarded(matches, tallies, int(np.count_nonzero(signs)))]] = sign
 
     admit(np.arange(n_rows), agreements, 1)
     rows = np.flatnonzero(common_lengths(places, seed_order[::-1].copy(), 0, n_rows) >= needed)

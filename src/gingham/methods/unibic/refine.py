@@ -1,6 +1,7 @@
 """Free a bicluster from its seed: choose columns by all its rows, and rows by their joint order."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,9 @@ _MOST_ROUNDS = 8
 _FEWEST_VOTERS, _MOST_VOTERS = 3, 200
 _CHANCE_SHARE = 0.1  # of the rows may be expected to have joined by chance
 _FREE_SWAPS = 0.4  # per row; two unrelated columns at one end of the order would have 0.5
-_TIMES_TYPICAL = 4
+_TIMES_TYPICAL = 3
+_FRINGE_DEPTH, _MOST_FRINGE = 0.92, 0.2
+_ROWS_WITHOUT_BORDER = 50
 
 
 class _Fit(NamedTuple):
@@ -26,6 +29,15 @@ class _Fit(NamedTuple):
     lengths: np.ndarray
     n_seen: np.ndarray
     surprises: np.ndarray
+
+    def reaches(self, share: float) -> np.ndarray:
+        return self.lengths >= np.floor(share * self.n_seen + ROUNDING)
+
+
+class _Round(NamedTuple):
+    trend: Trend
+    surprise: float
+    has_border: bool
 
 
 class Refiner:
@@ -38,23 +50,30 @@ class Refiner:
         return self._surprise(trend, self._fit(trend.order))
 
     def refine(self, core: Trend, grown: Trend) -> tuple[Trend, float]:
-        """The most surprising of `grown` and the rounds that start from `core`, with its score."""
-        best, best_score = grown, self.surprise(grown) if is_large_enough(grown) else -math.inf
-        trend, last_score = core, -math.inf
+        """The best round from `core`, or `grown` if none is large enough; and its surprise."""
+        rounds = [one for one in self._rounds(core) if is_large_enough(one.trend)]
+        if not rounds:
+            return grown, self.surprise(grown)
+        # With no border to hold them, the rounds of every seed drift to the same few modules.
+        best = rounds[-1] if rounds[-1].has_border else rounds[0]
+        return best.trend, best.surprise
+
+    def _rounds(self, core: Trend) -> Iterator[_Round]:
+        """Choose columns and rows in turn, while the surprise grows."""
+        trend, last_surprise = core, -math.inf
         for _ in range(_MOST_ROUNDS):
             checkpoint()
             order = self._columns(trend)
             if len(order) < MIN_COLUMNS:
-                break
+                return
             fit = self._fit(order)
-            trend = Trend(self._rows(fit, core, np.count_nonzero(trend.signs)), order)
-            score = self._surprise(trend, fit)
-            if score <= last_score + 1e-6 or np.count_nonzero(trend.signs) < _FEWEST_VOTERS:
-                break
-            last_score = score
-            if score > best_score and is_large_enough(trend):
-                best, best_score = trend, score
-        return best, best_score
+            is_member, has_border = self._rows(fit, core, int(np.count_nonzero(trend.signs)))
+            trend = Trend(fit.directions * is_member, order)
+            surprise = self._surprise(trend, fit)
+            if surprise <= last_surprise + 1e-6 or np.count_nonzero(is_member) < _FEWEST_VOTERS:
+                return
+            last_surprise = surprise
+            yield _Round(trend, surprise, has_border)
 
     def _columns(self, trend: Trend) -> np.ndarray:
         rows = np.flatnonzero(trend.signs)
@@ -76,13 +95,22 @@ class Refiner:
         surprises = self.log_factorials[lengths] - self._log_choose(n_seen, lengths) - math.log(2)
         return _Fit(np.where(forward >= backward, 1, -1), lengths, n_seen, surprises)
 
-    def _rows(self, fit: _Fit, core: Trend, n_members: int) -> np.ndarray:
+    def _rows(self, fit: _Fit, core: Trend, n_members: int) -> tuple[np.ndarray, bool]:
         """The core sets the standard, so that it cannot sink as weaker rows join."""
-        shares = np.sort((fit.lengths / np.maximum(fit.n_seen, 1))[core.signs != 0])
-        needed = np.floor(self.consistency * shares[len(shares) // 2] * fit.n_seen + ROUNDING)
-        rare = math.log(len(fit.lengths) / (_CHANCE_SHARE * n_members))
-        is_beyond_chance = fit.surprises >= min(rare, fit.surprises.max())
-        return fit.directions * ((fit.lengths >= needed) & is_beyond_chance)
+        shares = fit.lengths / np.maximum(fit.n_seen, 1)
+        in_core = np.sort(shares[core.signs != 0])
+        rare = math.log(len(shares) / (_CHANCE_SHARE * n_members))
+        is_member = fit.reaches(self.consistency * in_core[len(in_core) // 2])
+        is_member &= fit.surprises >= min(rare, fit.surprises.max())
+        size, n_best = np.count_nonzero(is_member), max(len(in_core), _ROWS_WITHOUT_BORDER)
+        if size > n_best:
+            # In real data membership fades out gradually, and any tolerance lets in a crowd.
+            weakest = np.quantile(shares[is_member], 0.05)
+            fringe = fit.reaches(_FRINGE_DEPTH * weakest) & ~is_member
+            if np.count_nonzero(fringe) > _MOST_FRINGE * size:
+                least = np.sort(fit.surprises[is_member])[-n_best]
+                return is_member & (fit.surprises >= least), False
+        return is_member, True
 
     def _surprise(self, trend: Trend, fit: _Fit) -> float:
         """The rows' surprises, less the log of the number of ways to choose rows and an order."""
@@ -111,15 +139,16 @@ class _Votes(NamedTuple):
 @jit
 def _count_votes(block: np.ndarray, member: int, weight: int, votes: _Votes) -> None:
     n_columns = block.shape[1]
-    counts = np.zeros((3, n_columns), np.uint16)
-    earlier, later, seen = counts[0], counts[1], counts[2]
+    earlier = np.zeros(n_columns, np.uint16)
+    later, seen = np.zeros(n_columns, np.uint16), np.zeros(n_columns, np.uint16)
     for row in range(len(block)):
-        levels, own = block[row], block[row, member]
+        own = block[row, member]
         if own != ABSENT:
             for column in range(n_columns):
-                earlier[column] += levels[column] < own
-                later[column] += (levels[column] > own) & (levels[column] != ABSENT)
-                seen[column] += levels[column] != ABSENT
+                level = block[row, column]
+                earlier[column] += level < own
+                later[column] += (level > own) & (level != ABSENT)
+                seen[column] += level != ABSENT
     seen[member] = 0
     for column in range(n_columns):
         votes.swaps[column] += weight * min(earlier[column], later[column])
@@ -153,7 +182,7 @@ def _agreeing_columns(
         is_member[column] = True
         _count_votes(block, column, 1, votes)
     width, rates = len(start), np.zeros(n_columns)
-    limit = 0.0
+    usual = 0.0
     for is_adding in (False, True):
         while width >= 3:
             pick = -1
@@ -165,8 +194,9 @@ def _agreeing_columns(
                 ):
                     pick = column
             if not is_adding:
-                limit = min(_TIMES_TYPICAL * _lower_mean(rates, is_member), most_swapped)
-            if pick < 0 or (rates[pick] <= max(limit, _FREE_SWAPS / width)) != is_adding:
+                usual = _TIMES_TYPICAL * _lower_mean(rates, is_member)
+            limit = min(usual + _FREE_SWAPS / width, most_swapped)
+            if pick < 0 or (rates[pick] <= limit) != is_adding:
                 break
             is_member[pick], change = is_adding, 1 if is_adding else -1
             width += change
