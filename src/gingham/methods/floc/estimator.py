@@ -32,8 +32,8 @@ class FLOC(Biclusterer):
         only grows within the limit; "published" is BicARE's procedure, from random memberships
     min_rows, min_columns : N and M; by default 4 and 4, or 8 and 6 in the published search
     row_probability, column_probability : of each first membership in the published search
-    forced_rows, forced_columns : a list of indices for each of the first biclusters, which
-        always hold them
+    forced_rows, forced_columns : members that always stay, as {bicluster number: indices};
+        those biclusters come first
     max_overlap : drop a bicluster whose Jaccard index on cells with an earlier one is above this;
         by default 0.5, or 1 in the published search
     max_iter : t, the most sweeps
@@ -102,7 +102,7 @@ class FLOC(Biclusterer):
             notes.append(f"Stopped at max_iter, after {counted(self.max_iter, 'sweep')}.")
         blocks = zip(map(search.block, range(len(members))), limits, strict=True)
         found = [cells.bicluster(block, limit) for block, limit in blocks if block.volume]
-        return self._distinct(found)
+        return self._distinct(found, n_forced=locked.any(axis=1).sum())
 
     def _guided_starts(self, guide: Guide, locked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Memberships and limits. Forced lines get the start that holds most of them."""
@@ -127,26 +127,29 @@ class FLOC(Biclusterer):
             sides.append(int(asked or min(_USUAL_SMALLEST[self.search][axis], shape[axis])))
         return sides[ROWS], sides[COLUMNS]
 
-    def _forced(self, axis: int) -> list[np.ndarray]:
+    def _forced(self, axis: int) -> dict[int, np.ndarray]:
         given = (self.forced_rows, self.forced_columns)[axis]
+        if given is None:
+            return {}
         message = (
-            f"forced_{_AXES[axis]} must hold a list of 0-based indices for each of at most "
-            f"{counted(self.n_biclusters, 'bicluster')}, such as [[0, 5], [7]]."
+            f"forced_{_AXES[axis]} must map bicluster numbers below {self.n_biclusters} to lists "
+            "of indices, all counted from 0, such as {0: [4, 5], 1: [7]}."
         )
         try:
-            forced = [Bicluster(one, []).rows for one in ([] if given is None else given)]
-        except (TypeError, ValueError) as error:
+            forced = {int(number): Bicluster(one, []).rows for number, one in given.items()}
+        except (AttributeError, TypeError, ValueError) as error:
             raise InputError(message) from error
-        if len(forced) > self.n_biclusters:
+        if not all(0 <= number < self.n_biclusters for number in forced):
             raise InputError(message)
         return forced
 
     def _locked(self, data: Prepared, notes: list[str]) -> np.ndarray:
+        """A mask of biclusters × lines. Those with forced members come first."""
         masks = []
         for axis, searched in enumerate([data.rows, data.columns]):
             name, length = _AXES[axis], data.matrix.shape[axis]
             mask = np.zeros((self.n_biclusters, length), dtype=bool)
-            for number, indices in enumerate(self._forced(axis)):
+            for number, indices in self._forced(axis).items():
                 if indices.max(initial=0) >= length:
                     raise InputError(
                         f"forced_{name} holds {indices.max()}, "
@@ -156,12 +159,12 @@ class FLOC(Biclusterer):
             masks.append(mask[:, searched])
             if masks[axis].sum() < mask.sum():
                 notes.append(f"Left out the forced {name} that were set aside.")
-        return np.ascontiguousarray(np.hstack(masks))
+        locked = np.hstack(masks)
+        return np.ascontiguousarray(locked[np.argsort(~locked.any(axis=1), kind="stable")])
 
-    def _distinct(self, found: list[Bicluster]) -> list[Bicluster]:
+    def _distinct(self, found: list[Bicluster], n_forced: int) -> list[Bicluster]:
         usual = 0.5 if self.search == "guided" else 1
         most = usual if self.max_overlap is None else self.max_overlap
-        n_forced = max(len(self._forced(axis)) for axis in (ROWS, COLUMNS))
         kept: list[int] = []
         for number, overlaps in enumerate(jaccard(found, found)):
             if number < n_forced or (overlaps[kept] <= most).all():

@@ -56,7 +56,7 @@ class Search:
         self.gains = np.empty(members.shape)
 
     def top_up(self, rng: np.random.Generator) -> None:
-        """Bring each bicluster to the smallest size: at random, or if guided with the best lines."""
+        """Reach the smallest size with random lines or, if guided, with those that fit best."""
         for number, members in enumerate(self.state.members):
             for axis, lines in enumerate(self.lines):
                 lacking = self.rules.smallest[axis] - np.count_nonzero(members[lines])
@@ -79,7 +79,7 @@ class Search:
             if digest in seen:
                 return n_sweeps
             seen.add(digest)
-            for number in np.flatnonzero(stale):
+            for number in np.flatnonzero(stale).tolist():
                 self._refresh(number)
             choices, gains = self.gains.argmax(axis=0), self.gains.max(axis=0)
             order = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > -np.inf)]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gingham.kernels.jit import jit
+from gingham.methods.residue.blocks import ROUNDING
 from gingham.progress import track
 
 _SHARES_OF_ROWS = (1, 1, 1, 0.25, 0.1, 0.05)  # each batch draws on this share, the most variable
@@ -37,7 +38,8 @@ def find_seeds(
     batches = []
     for share in track(_SHARES_OF_ROWS, "Sampling seeds", len(_SHARES_OF_ROWS)):
         rows = rng.permutation(liveliest[: max(int(share * len(liveliest)), _MOST_ROWS // 2)])
-        batches.append(_batch(centred, rows[:_MOST_ROWS], noise, rng))
+        loudness = (variances[rows].mean() + ROUNDING) / (variances.mean() + ROUNDING)
+        batches.append(_batch(centred, rows[:_MOST_ROWS], loudness * noise, rng))
     # The batches take turns, since flat rows would have all the best scores.
     orders = np.argsort([-seeds.scores for seeds in batches], axis=1, kind="stable")
     for turn in orders.T[: orders.shape[1] // 4]:

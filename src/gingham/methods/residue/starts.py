@@ -25,6 +25,7 @@ _TIGHTER = 10  # a block within another is distinct if its error is this many ti
 _SLACK = 1.1  # a start's limit over its residue
 _MOST_ROUNDS = 6
 _SPARE_SEEDS = 40
+_TRIES, _SMALL_VOLUME = 5, 150
 _N_QUADRUPLES = 4000
 _MEDIAN_SQUARED_NORMAL = 0.455
 
@@ -57,14 +58,17 @@ class Guide:
 
     def starts(self, count: int, max_msr: float | None) -> list[Start]:
         """Distinct starts, best first. There may be more or fewer than `count`."""
-        covered = np.zeros(self.cells.shape, dtype=bool)
+        tries_left = np.full(self.cells.shape, _TRIES, dtype=np.int32)
         grown: list[Block] = []
         for rows, columns in find_seeds(self.centred.by_row, self.noise, self.rng):
             seed = rows[:, None], columns
-            if 2 * np.count_nonzero(covered[seed]) > len(rows) * len(columns):
+            if 2 * np.count_nonzero(tries_left[seed] > 0) < len(rows) * len(columns):
                 continue
-            grown.append(self._settle(self.centred.fit(rows, columns)))
-            covered[seed] = covered[_cells_of(grown[-1])] = True
+            block = self._settle(self.centred.fit(rows, columns))
+            grown.append(block)
+            # One stray column can trap a small block, so other seeds get a try at its cells.
+            tries_left[_cells_of(block)] -= 1 if block.volume < _SMALL_VOLUME else _TRIES
+            tries_left[seed] -= 1
             if len(grown) == count + _SPARE_SEEDS:
                 break
 
@@ -79,10 +83,11 @@ class Guide:
         kept: list[Block] = []
         for block in sorted(blocks, key=self._worth, reverse=True):
             covering, error = errors[_cells_of(block)], _error_variance(block)
-            if np.mean(covering < np.inf) <= 0.5:
-                kept.append(block)
-            elif np.mean(covering < _TIGHTER * error) <= 0.5 and self._worth(block) > 0:
+            shared, rivalled = np.mean(covering < np.inf), np.mean(covering < _TIGHTER * error)
+            if rivalled <= 0.5 and shared - rivalled > 0.2 and self._worth(block) > 0:
                 kept.insert(0, block)  # or it would be masked along with the loose block around it
+            elif shared <= 0.5:
+                kept.append(block)
             else:
                 continue
             errors[_cells_of(block)] = np.minimum(covering, error)
