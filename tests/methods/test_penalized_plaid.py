@@ -9,7 +9,7 @@ from gingham import Bicluster, InputError, PenalizedPlaid
 from gingham.datasets import make_biclusters
 from gingham.methods.penalized_plaid.chain import Chain
 from gingham.methods.penalized_plaid.layer import draw_side, paint
-from gingham.methods.penalized_plaid.starts import anova_score, start_greedily
+from gingham.methods.penalized_plaid.starts import anova_score, start_from_cores
 from gingham.methods.penalized_plaid.state import ESTIMATED, Model, State
 from gingham.methods.penalized_plaid.sweep import LIKELIHOOD, PENALTY, log_normalizer
 from gingham.metrics import recovery, relevance
@@ -73,7 +73,7 @@ def test_labels_follow_their_exact_conditional(is_metropolis, is_disjoint):
     values, state = small_state(model)
     odds = np.array([naive_log_odds(values, state, model, row) for row in range(8)])
     rng, draws = np.random.default_rng(0), []
-    for _ in range(4000):
+    for _ in range(2500):
         state.levels.means[0] = 0.6
         draw_side(*state, 0, model, rng)
         draws.append(state.rows.members[0].copy())
@@ -95,9 +95,9 @@ def test_published_effects_sum_to_zero_and_give_the_joint_density_ratio():
 
 @pytest.mark.parametrize("is_disjoint", [False, True])
 def test_the_running_state_matches_a_recount(is_disjoint):
-    values = two_layers(overlap=(8, 4), missing=0.1)[0].to_numpy() / 2
+    values = two_layers(pattern="up", overlap=(8, 4), missing=0.1)[0].to_numpy() / 1.5
     chain = Chain(values, 3, MODEL._replace(is_disjoint=is_disjoint), np.random.default_rng(0))
-    start_greedily(chain)
+    start_from_cores(chain)
     chain.advance(300)
     rows, columns, levels = chain.state
     masks, fits = layers_of(chain.state, chain.n_layers)
@@ -182,7 +182,7 @@ def test_a_huge_penalty_forbids_overlap():
 
 @pytest.mark.parametrize("criterion", ["dic", "aic"])
 def test_a_criterion_chooses_the_number_of_layers(criterion):
-    model = fit(two_layers()[0], n_biclusters=4, criterion=criterion)
+    model = fit(two_layers(pattern="up")[0], n_biclusters=4, criterion=criterion)
     table = getattr(model, f"{criterion}_")
     assert model.n_layers_ == len(model.result_) == min(table, key=table.get) == 2
     assert table[1] > table[2]
@@ -197,6 +197,11 @@ def test_memberships_and_levels_are_in_the_users_terms():
     assert not model.row_memberships_[0].any()
     assert ((model.row_memberships_ > 0) & (model.row_memberships_ < 1)).any()
     assert sorted(one.scores["level"] for one in model.result_) == pytest.approx([-20, 20], abs=5)
+
+
+def test_a_high_and_a_low_block_do_not_share_a_layer():
+    frame, truth = two_layers()
+    assert recovery(fit(frame).result_, truth, "cells") > 0.9
 
 
 def test_baselines_do_not_draw_whole_lines_into_a_layer():

@@ -5,6 +5,9 @@ import numpy as np
 from gingham.methods.penalized_plaid.state import BACKGROUND, Model, State, Tally
 from gingham.methods.penalized_plaid.sweep import PENALTY, run_sweeps
 
+# One layer fits a high and a low block as well as two do, but over twice the cells.
+_AREA_COST = 0.2
+
 
 class Chain:
     """Starts with no layers, and room for `capacity`."""
@@ -42,7 +45,9 @@ class Chain:
     def merit(self) -> float:
         """The fit, less the cost of the layers. DIC would charge nothing for their labels."""
         likelihood, layer_prior, *_ = self.trace.T
-        return float(np.mean(likelihood + layer_prior))
+        posterior = self.posterior_means()
+        area = posterior.rows.sum(axis=1) @ posterior.columns.sum(axis=1)
+        return float(np.mean(likelihood + layer_prior) - _AREA_COST * area)
 
     def criteria(self) -> dict[str, float]:
         """DIC plugs in the likeliest draw, as a mean of labels is not a state of the model."""

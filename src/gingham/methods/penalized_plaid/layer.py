@@ -218,7 +218,7 @@ def _toss(log_odds: float, rng: np.random.Generator) -> bool:
 def count_members(members: np.ndarray, layer: int) -> int:
     size = 0
     for line in range(members.shape[1]):
-        size += np.int64(members[layer, line])
+        size += members[layer, line] > 0
     return size
 
 

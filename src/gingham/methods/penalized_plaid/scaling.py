@@ -17,6 +17,9 @@ def standardized(values: np.ndarray, center: str) -> tuple[np.ndarray, float, li
             lines -= medians
             _move_to_modes(lines)
             centered.append(axis)
+    if len(centered) == 2:  # the columns' levels blurred the rows' modes the first time
+        _move_to_modes(values)
+        _move_to_modes(values.T)
     unit = float(np.nanstd(values)) or 1.0
     return (values / unit).astype(np.float32), unit, centered
 

@@ -16,7 +16,7 @@ _POWER_STEPS = 8
 _TRIAL_DRAWS = (3, 3, 10)  # the better third of the seeds goes on after each round
 _SETTLING_SWEEPS = 5
 _MISSES = 3
-_CORE_SURCHARGES = (4.0, 1.5, 0.5)
+_CORE_SURCHARGES = (4.0, 1.5, 0.5)  # added to the cell penalty, in turn
 
 
 def start_greedily(chain: Chain) -> None:
@@ -27,11 +27,8 @@ def start_greedily(chain: Chain) -> None:
 
 def start_from_cores(chain: Chain) -> None:
     """Strong cells first: a lone layer would swallow the neighbours that it overlaps."""
-    model = chain.model
     for surcharge in _CORE_SURCHARGES:
-        chain.model = model._replace(cell_penalty=model.cell_penalty + surcharge)
-        _add_layers(chain)
-    chain.model = model
+        _add_layers(chain, surcharge)
     start_greedily(chain)
 
 
@@ -73,30 +70,34 @@ def _clusters(lines: np.ndarray, wanted: int, rng: np.random.Generator) -> list[
     return [group for group in groups if len(group) >= 2]
 
 
-def _add_layers(chain: Chain) -> None:
+def _add_layers(chain: Chain, surcharge: float = 0.0) -> None:
+    model = chain.model
+    # Zero-sum and Metropolis updates change the members too slowly for so short a search.
+    chain.model = model._replace(
+        cell_penalty=model.cell_penalty + surcharge, is_zero_sum=False, is_metropolis=False
+    )
     while chain.n_layers < chain.capacity:
         odds, draft = _best_draft(chain)
         if odds <= 0:
-            return
+            break
         _put(chain.state, chain.n_layers, draft)
         _lay_next(chain)
         for _ in range(_SETTLING_SWEEPS):
             checkpoint()
             chain.advance(1)
+    chain.model = model
 
 
 def _best_draft(chain: Chain) -> tuple[float, list[np.ndarray]]:
     """Let the sampler itself work on each seed, without laying it on the cells."""
     state, layer = chain.state, chain.n_layers
-    # Zero-sum and Metropolis updates admit outsiders too slowly for so short a trial.
-    model = chain.model._replace(is_zero_sum=False, is_metropolis=False)
     trials = [(0.0, draft) for draft in _seeds(state, chain.residual(), chain.rng)]
     for n_draws in _TRIAL_DRAWS:
         for number, (_, draft) in enumerate(trials):
             checkpoint()
             _put(state, layer, draft)
             for _ in range(n_draws):
-                draw_layer(state, layer, model, chain.rng)
+                draw_layer(state, layer, chain.model, chain.rng)
             copy = [part[layer].copy() for part in _parts(state)]
             trials[number] = state.levels.log_odds[layer], copy
         trials = sorted(trials, key=lambda trial: -trial[0])[: max(len(trials) // 3, 1)]

@@ -116,12 +116,12 @@ def _sum_cells(residual: np.ndarray, cover: np.ndarray) -> tuple[float, ...]:
             line_observed += observed
             line_squares += value * value
             line_overlap += depth - np.float32(depth > 0)
-        n_bare += line_bare
-        bare_total += line_total
-        bare_squares += line_bare_squares
-        n_observed += line_observed
-        squares += line_squares
-        overlap += line_overlap
+        n_bare += float(line_bare)
+        bare_total += float(line_total)
+        bare_squares += float(line_bare_squares)
+        n_observed += float(line_observed)
+        squares += float(line_squares)
+        overlap += float(line_overlap)
     return n_bare, bare_total, bare_squares, n_observed, squares, overlap
 
 
