@@ -16,6 +16,7 @@ _MAX_ROUNDS = 12
 _SMALLEST_SIDE = 4
 _WIDEST_SHARE = 0.7  # of the columns: the rest must show each row's background
 _MAX_DOUBT = 0.1  # the expected number of misplaced lines, per member
+_MEDIAN_SQUARE = 0.455  # of a standard Gaussian
 _LEAST_NOISE = 0.1  # of the background's variance; it covers the error in a row's level
 
 
@@ -34,10 +35,12 @@ class Borders:
         self.cells = cells
         self.totals = _moments(cells)
 
-    def around(self, loadings: np.ndarray, factor: np.ndarray) -> Bicluster | None:
+    def around(self, loadings: np.ndarray) -> Bicluster | None:
         """Regress rows and columns on each other in turn. None if there is no clear border."""
-        is_row, is_column = np.abs(loadings) > np.abs(loadings).max() / 2, np.abs(factor) > 1
-        profile = factor
+        is_row = np.abs(loadings) >= np.abs(loadings).max() / 2
+        # Several factors may share out a wide block's columns, so only the rows are trusted.
+        profile = factor = _fits(self.cells[is_row].T, loadings[is_row]).slopes
+        is_column = _standing_out(profile)
         for _ in range(_MAX_ROUNDS):
             columns = np.flatnonzero(is_column)
             if not 2 <= len(columns) <= _WIDEST_SHARE * len(factor):
@@ -84,18 +87,33 @@ def _fits(cells: np.ndarray, profile: np.ndarray) -> _Fits:
 
 
 def _log_odds(fits: _Fits, is_member: np.ndarray) -> np.ndarray:
-    """Of each line being a member, with both classes estimated from the present members."""
-    n_members = np.count_nonzero(is_member)
-    n_others = max(1, len(is_member) - n_members)
-    inside = fits.explained @ is_member
-    signal = max(1, inside / n_members)
-    leakage = min(signal, max(1, (fits.explained.sum() - inside) / n_others))
-    freedom = np.maximum(fits.counts - 1, 0)
-    variances = np.sort(fits.residuals[is_member] / np.maximum(freedom[is_member], 1))
-    noise = min(1, max(_LEAST_NOISE, variances[n_members // 2]))
-    along = fits.explained * (1 / leakage - 1 / signal) - np.log(signal / leakage)
+    """Of each line being a member, with both classes estimated from the present members.
+
+    Along the profile, a member lies near the members' usual size, of either sign, and an
+    outsider near zero. Across it, a member may have less noise.
+    """
+    sizes, freedom = np.sqrt(fits.explained), np.maximum(fits.counts - 1, 0)
+    members, outsiders = sizes[is_member], fits.explained[~is_member]
+    usual = members.sum() / len(members)
+    spread = max(1, members @ members / len(members) - usual**2)
+    leakage = max(1, _middle(outsiders) / _MEDIAN_SQUARE) if len(outsiders) else 1
+    along = fits.explained / leakage - (sizes - usual) ** 2 / spread - np.log(4 * spread / leakage)
+    variances = fits.residuals[is_member] / np.maximum(freedom[is_member], 1)
+    noise = min(1, max(_LEAST_NOISE, _middle(variances)))
     across = fits.residuals * (1 - 1 / noise) - freedom * np.log(noise)
-    return (along + across) / 2 + np.log(min(1, n_members / n_others))
+    return (along + across) / 2 + np.log(len(members) / max(len(members), len(outsiders)))
+
+
+def _middle(values: np.ndarray) -> float:
+    return np.sort(values)[len(values) // 2]
+
+
+def _standing_out(values: np.ndarray) -> np.ndarray:
+    """The values that lie far from the narrowest window that holds half of them."""
+    ordered, half = np.sort(values), len(values) // 2
+    start = np.argmin(ordered[half:] - ordered[: len(values) - half])
+    low, high = ordered[start], ordered[start + half]
+    return np.abs(values - (low + high) / 2) > 1.25 * (high - low)
 
 
 def _is_clear(odds: np.ndarray, weights: np.ndarray) -> bool:

@@ -52,10 +52,9 @@ class FABIA(Biclusterer):
 
     Attributes
     ----------
-    loadings_, factors_ : the fuzzy memberships (L and Z), with a line per factor: first that
-        of each bicluster, then those that gave none. The scaled matrix is about
-        `loadings_.T @ factors_`. A second bicluster from one factor comes after the first ones,
-        and each bicluster's score "factor" is its line here.
+    loadings_, factors_ : the fuzzy memberships (L and Z), with a line per factor, in the order
+        of the biclusters; factors that gave none come last. A bicluster's score "factor" is its
+        line here. The scaled matrix is about `loadings_.T @ factors_`.
     information_ : each factor's information content
     noise_variances_ : Psi, for each scaled row; NaN for a row that was set aside
     """
@@ -172,7 +171,7 @@ class FABIA(Biclusterer):
             sides = [values > self.factor_threshold, values < -self.factor_threshold]
             sides.sort(key=lambda side: -np.abs(values[side]).sum())
             main, other = (Bicluster(rows, side, signs=np.sign(loadings[rows])) for side in sides)
-            yield factor, (borders and borders.around(loadings, values)) or main
+            yield factor, (borders and borders.around(loadings)) or main
             opposites.append((factor, other))
         if self.opposite:
             yield from opposites

@@ -1,5 +1,6 @@
 """ISA's workflow: a grid of thresholds, the robustness filter and duplicate removal."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
@@ -42,8 +43,8 @@ class ISA(Biclusterer):
         Every pair is tried.
     row_direction, column_direction : keep high scores ("up"), low ones ("down") or both
         ("updown")
-    centre : measure scores from the mean of the lines outside the module ("background"), or
-        threshold them around the mean of all lines, as published ("mean")
+    centre : measure scores from their "median", or threshold them around their "mean" and
+        leave them unshifted, as published
     n_seeds, seed_size : the number of random seeds, and of rows in each
     seeds : starts to use instead: a mask or weights over the matrix's rows, or a line of
         them for each seed
@@ -52,6 +53,8 @@ class ISA(Biclusterer):
         with those of `lag` steps before; "change", when none has moved by `tol` in a step
     max_iter : steps after which a seed is given up
     max_similarity : modules whose row and column scores both correlate this much are duplicates
+    prefer : which duplicate stays: the one that most pairs of thresholds give exactly, then
+        the strictest ("stable"), or the strictest, as published ("strict")
     n_permutations : shuffled copies of the matrix, whose most robust module must be beaten;
         0 turns the filter off
     min_rows, min_columns : the smallest module to return
@@ -65,9 +68,9 @@ class ISA(Biclusterer):
 
     row_thresholds: Any = _GRID
     column_thresholds: Any = _GRID
-    row_direction: str = "updown"
+    row_direction: str = "up"
     column_direction: str = "updown"
-    centre: str = "background"
+    centre: str = "median"
     n_seeds: int = 100
     seed_size: int = 2
     seeds: Any = None
@@ -78,9 +81,10 @@ class ISA(Biclusterer):
     tol: float = 1e-4
     max_iter: int = 100
     max_similarity: float = 0.9
+    prefer: str = "stable"
     n_permutations: int = 1
     min_rows: int = 3
-    min_columns: int = 2
+    min_columns: int = 3
     random_state: Any = None
     n_jobs: int | None = None
 
@@ -89,7 +93,8 @@ class ISA(Biclusterer):
         self._threshold_pairs()
         check_choice("row_direction", self.row_direction, _DIRECTIONS)
         check_choice("column_direction", self.column_direction, _DIRECTIONS)
-        check_choice("centre", self.centre, ["background", "mean"])
+        check_choice("centre", self.centre, ["median", "mean"])
+        check_choice("prefer", self.prefer, ["stable", "strict"])
         check_choice("prenormalize", self.prenormalize, [True, False])
         check_choice("convergence", self.convergence, ["correlation", "change"])
         for name in ("n_seeds", "seed_size", "lag", "max_iter", "min_rows", "min_columns"):
@@ -133,9 +138,14 @@ class ISA(Biclusterer):
             for one in pool.robustness
         ]
         check_memory(32 * len(scores) ** 2, f"Comparing {len(scores):,} modules")
+        modules = [_crisp(rows, columns, index, one) for index, one in enumerate(scores)]
+        order = np.arange(len(modules))
+        if self.prefer == "stable":
+            repeats = Counter(modules)
+            order = np.argsort([-repeats[one] for one in modules], kind="stable")
         found: dict[Bicluster, int] = {}
-        for index in np.flatnonzero(_is_new(rows, columns, self.max_similarity)):
-            found.setdefault(_crisp(rows, columns, index, scores[index]), index)
+        for index in order[_is_new(rows[order], columns[order], self.max_similarity)]:
+            found.setdefault(modules[index], index)
         kept = np.array(list(found.values()), dtype=int)
         self.row_scores_ = _widened(rows[kept], data.rows, data.matrix.shape[0])
         self.column_scores_ = _widened(columns[kept], data.columns, data.matrix.shape[1])
@@ -204,7 +214,7 @@ class ISA(Biclusterer):
         self, tables: tuple[Table, Table], seeds: np.ndarray, pair: tuple[float, float]
     ) -> Iterator[Modules]:
         row_cut, column_cut = (
-            Cut(threshold, direction != "down", direction != "up", self.centre == "background")
+            Cut(threshold, direction != "down", direction != "up", self.centre == "median")
             for threshold, direction in zip(
                 pair, (self.row_direction, self.column_direction), strict=True
             )

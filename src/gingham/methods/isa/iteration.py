@@ -6,6 +6,8 @@ import numpy as np
 
 from gingham.kernels.jit import jit
 
+_BISECTIONS = 14
+
 
 class Table(NamedTuple):
     """Standardised cells, with a line for each score that they are multiplied by."""
@@ -21,7 +23,7 @@ class Cut(NamedTuple):
     threshold: float
     keeps_high: bool
     keeps_low: bool
-    from_background: bool
+    from_median: bool
 
 
 class Stop(NamedTuple):
@@ -110,7 +112,7 @@ def _follow(
 ) -> None:
     for seed in range(len(found.robustness)):
         row_scores, column_scores = found.row_scores[seed], found.column_scores[seed]
-        rows.n_members[0] = columns.n_members[0] = 0
+        rows.n_members[0] = 0
         for row in range(len(row_scores)):
             rows.members[rows.n_members[0]] = row
             rows.n_members[0] += row_scores[row] != 0
@@ -122,8 +124,6 @@ def _follow(
             _threshold(columns, cuts[1], column_scores)
             _multiply(tables[1], column_scores, columns, rows)
             row_scores = rows.history[now]
-            if step == 0:
-                rows.n_members[0] = 0  # a seed's rows are not yet members
             _threshold(rows, cuts[0], row_scores)
             if rows.n_members[0] == 0:
                 break
@@ -182,19 +182,17 @@ def _multiply(table: Table, scores: np.ndarray, source: Side, target: Side) -> N
 @jit
 def _threshold(side: Side, cut: Cut, scores: np.ndarray) -> None:
     """Turn `side.raw` into scores, of which the largest has magnitude 1, and list the members."""
-    raw, members, n_members = side.raw, side.members, side.n_members[0]
+    raw, members = side.raw, side.members
     total = squares = 0.0
     for entry in range(len(raw)):
         total += raw[entry]
         squares += np.float64(raw[entry]) * raw[entry]
     centre = total / len(raw)
     # The floor keeps rounding errors from standing out among equal scores.
-    variance = max(squares - total * centre, 1e-9 * squares) / (len(raw) - 1)
-    if cut.from_background and n_members < len(raw):
-        for at in range(n_members):
-            total -= raw[members[at]]
-        centre = total / (len(raw) - n_members)
-    margin = cut.threshold * np.sqrt(variance)
+    deviation = np.sqrt(max(squares - total * centre, 1e-9 * squares) / (len(raw) - 1))
+    if cut.from_median:
+        centre = _median(raw, centre, deviation)
+    margin = cut.threshold * deviation
     high = np.float32(centre + margin if cut.keeps_high else np.inf)
     low = np.float32(centre - margin if cut.keeps_low else -np.inf)
     n_members = 0
@@ -203,7 +201,7 @@ def _threshold(side: Side, cut: Cut, scores: np.ndarray) -> None:
         n_members += (raw[entry] > high) | (raw[entry] < low)
     for entry in range(len(raw)):
         scores[entry] = 0
-    origin, largest = np.float32(centre if cut.from_background else 0), np.float32(0)
+    origin, largest = np.float32(centre if cut.from_median else 0), np.float32(0)
     for at in range(n_members):
         largest = max(largest, abs(raw[members[at]] - origin))
     if largest == 0:
@@ -211,6 +209,21 @@ def _threshold(side: Side, cut: Cut, scores: np.ndarray) -> None:
     for at in range(n_members):
         scores[members[at]] = (raw[members[at]] - origin) / largest
     side.n_members[0] = n_members
+
+
+@jit
+def _median(values: np.ndarray, mean: float, deviation: float) -> float:
+    """By bisection, whose counts vectorise. A median lies within one deviation of the mean."""
+    guess, stride = mean, deviation
+    for _ in range(_BISECTIONS):
+        level, surplus = np.float32(guess), np.int32(0)
+        for entry in range(len(values)):
+            surplus = np.int32(surplus + (values[entry] > level) - (values[entry] < level))
+        if surplus == 0:
+            break
+        stride /= 2
+        guess += stride if surplus > 0 else -stride
+    return guess
 
 
 @jit
