@@ -39,7 +39,7 @@ SHAPES = {
 
 
 def fit(values, **parameters):
-    return BicPAMS(n_jobs=1, **parameters).fit(values).result_
+    return BicPAMS(**parameters).fit(values).result_
 
 
 def planted(pattern="column-constant", **options):
@@ -251,3 +251,15 @@ def test_awkward_data_is_safe_under_every_coherency(coherency):
         for one in fit(values, **options):
             assert min(one.shape) >= 4
             assert np.isfinite(list(one.scores.values())).all()
+
+
+def test_a_small_raised_block_is_significant_enough():
+    frame, truth = make_biclusters((100, 50), 1, size=(10, 5), pattern="up", random_state=1)
+    assert recovery(fit(frame), truth, "cells") > 0.7
+
+
+def test_the_tolerance_stays_fixed_among_correlated_columns():
+    rng = np.random.default_rng(0)
+    values = np.outer(rng.normal(size=150), rng.choice([-1, 1], 20)) + rng.normal(size=(150, 20))
+    adapted, fixed = (fit(values, adapt_tolerance=choice, n_patterns=5) for choice in (True, False))
+    assert list(adapted) == list(fixed) != []

@@ -164,7 +164,8 @@ def _search(
         stack[place], supports[place] = n_items - 1 - place, 0
     supports[n_items - 1 - start] = count_shared(items[start], items[start])
     begins[0], open_ends[0], begins[1], widths[0] = 0, n_items - start, n_items, 0
-    depth = width = spent = to_beat = np.int64(0)
+    # Not a literal 0, for which Numba would compile `keep` a second time.
+    depth = width = spent = to_beat = int(np.int64(0))
 
     while depth > 0 or open_ends[0] == n_items - start:  # the root has one branch, `start`
         while width > widths[depth]:

@@ -96,9 +96,12 @@ class Closer:
         profile = median(aligned, 0)
         if self.coherency.has_one_symbol:
             profile[:] = median(profile[None, inside], 1)
+        tolerance = self._tolerance(len(columns))
         if not self.coherency.needs_equal_steps:
-            profile = np.clip(profile, 0.5 - self.mapped.limit, self.mapped.limit - 0.5)
-        agrees = np.abs(aligned - profile) <= self._tolerance(len(columns))
+            # The outer symbols have no far side, so the whole window goes inside the scale.
+            edge = self.mapped.limit - min(tolerance, 0.5) + 1e-4
+            profile = np.clip(profile, -edge, edge)
+        agrees = np.abs(aligned - profile) <= tolerance
         return profile, self._is_good(agrees, self.mapped.is_observed[rows][:, among], 0)
 
     def _agreement(self, columns: np.ndarray, profile: np.ndarray) -> np.ndarray:
@@ -141,12 +144,14 @@ class Closer:
     def merged(self, found: list[Bicluster]) -> list[Bicluster]:
         """Replace pairs that overlap by `quality` with their union, if that closes well."""
         for _ in range(_MERGING_PASSES):
-            found = sorted(found, key=significance_of, reverse=True)
+            found = list(dict.fromkeys(sorted(found, key=significance_of, reverse=True)))
             pairs = np.argwhere(np.triu(overlaps(found, "cells") >= self.quality, 1))
+            tried: set[int] = set()  # one attempt a pass, or look-alikes would cost their square
             used: set[int] = set()
             unions = []
             for pair in pairs.tolist():
-                if used.isdisjoint(pair):
+                if tried.isdisjoint(pair):
+                    tried.update(pair)
                     first, second = found[pair[0]], found[pair[1]]
                     union = self.close(
                         np.union1d(first.rows, second.rows),

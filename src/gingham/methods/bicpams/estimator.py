@@ -26,8 +26,9 @@ from gingham.methods.bicpams.mining import Miner
 from gingham.methods.bicpams.significance import are_columns_independent
 from gingham.methods.itemsets import Limits, Patterns
 from gingham.prepare import Prepared
+from gingham.progress import track
 
-_PATIENCE = 15  # so many insignificant patterns in a row mean that support has fallen to chance
+_PATIENCE = 20  # so many insignificant patterns in a row mean that support has fallen to chance
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -62,8 +63,8 @@ class BicPAMS(Biclusterer):
         overlap at which two biclusters merge
     dissimilarity : the share by which a bicluster must differ from each better one
     filter_on : whether that share is of "cells", "rows" or "columns"
-    max_p_value : the level of the corrected significance test; None keeps every pattern
-    n_jobs : threads; None uses every core
+    max_p_value : the limit on the corrected p-value, which is the number of such biclusters
+        that chance would give; None keeps every pattern
     """
 
     coherency: str = "constant"
@@ -85,8 +86,7 @@ class BicPAMS(Biclusterer):
     quality: float = 0.8
     dissimilarity: float = 0.5
     filter_on: str = "cells"
-    max_p_value: float | None = 0.05
-    n_jobs: int | None = None
+    max_p_value: float | None = 1.0
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -152,7 +152,7 @@ class BicPAMS(Biclusterer):
         limits = Limits(
             min_rows, min_columns, min_columns, int(self.patterns_per_start), int(self.budget)
         )
-        miner = Miner(mapped, coherency, n_symbols, self.relaxation, limits, self.n_jobs)
+        miner = Miner(mapped, coherency, n_symbols, self.relaxation, limits)
         # Among correlated columns, a wider tolerance would always look more significant.
         can_adapt = self.adapt_tolerance and self.extend and not mapped.is_discrete
         closer = Closer(
@@ -203,7 +203,7 @@ class BicPAMS(Biclusterer):
         found = []
         quota = len(tried) + self.n_patterns
         n_failures = 0
-        for index in range(len(patterns.scores)):
+        for index in track(range(len(patterns.scores)), "Closing patterns", len(patterns.scores)):
             if len(tried) == quota or n_failures == _PATIENCE:
                 break
             rows = np.flatnonzero(unpack(patterns.rows[index], len(is_covered)))

@@ -8,11 +8,11 @@ import numpy as np
 from gingham.kernels.bits import ONE
 from gingham.kernels.jit import jit
 from gingham.kernels.streams import fixed_stream
-from gingham.kernels.threads import thread_map
 from gingham.methods.bicpams.coherency import Coherency, median
 from gingham.methods.bicpams.mapping import Mapped
 from gingham.methods.bicpams.orders import cells_above, headroom, search_orders
 from gingham.methods.itemsets import Limits, Mined, closed_itemsets, from_starts, pooled
+from gingham.progress import track
 
 _MOST_STARTS = 2000
 _CELLS_OVER_ALL_PIVOTS = 400_000_000
@@ -27,7 +27,6 @@ class Miner:
     n_symbols: int
     relaxation: float
     limits: Limits
-    n_jobs: int | None
 
     def mine(self, is_masked: np.ndarray) -> Mined:
         levels = np.where(self.mapped.is_minable & ~is_masked, self.mapped.levels, np.nan)
@@ -35,8 +34,8 @@ class Miner:
             return self._column_by_column(levels)
         items = self._items(levels)
         by_symbol = np.split(items, items.shape[1], 1) if self.coherency.has_one_symbol else [items]
-        options = {"max_starts": _MOST_STARTS, "n_jobs": self.n_jobs, "description": _DESCRIPTION}
-        return pooled([closed_itemsets(*_listed(one), self.limits, **options) for one in by_symbol])
+        mine = partial(closed_itemsets, max_starts=_MOST_STARTS, description=_DESCRIPTION)
+        return pooled([mine(*_listed(one), self.limits) for one in by_symbol])
 
     def _column_by_column(self, levels: np.ndarray) -> Mined:
         n_rows, n_columns = levels.shape
@@ -55,7 +54,8 @@ class Miner:
             work = partial(self._around_pivot, levels)
         affordable = max(20, _CELLS_OVER_ALL_PIVOTS // levels.size)
         columns = np.sort(fixed_stream().permutation(n_columns)[:affordable]).tolist()
-        patterns, is_complete = pooled(thread_map(work, columns, self.n_jobs, _DESCRIPTION))
+        parts = [work(column) for column in track(columns, _DESCRIPTION, len(columns))]
+        patterns, is_complete = pooled(parts)
         return Mined(patterns, is_complete and len(columns) == n_columns)
 
     def _around_pivot(self, levels: np.ndarray, pivot: int) -> Mined:

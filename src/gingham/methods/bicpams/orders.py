@@ -41,7 +41,8 @@ def search_orders(
         if above[row, start] >= 0:
             rows[0, row // 64] |= ONE << np.uint64(row % 64)
             supports[0, start] += 1
-    depth = spent = to_beat = np.int64(0)
+    # Not a literal 0, for which Numba would compile `keep` a second time.
+    depth = spent = to_beat = int(np.int64(0))
 
     while depth >= 0:
         best = -1
