@@ -68,7 +68,8 @@ def test_a_seed_ends_where_the_naive_iteration_does(
     rows, columns = rows / np.linalg.norm(rows), columns / np.linalg.norm(columns)
     robustness = np.sqrt(columns @ product(by_column.T, rows) * (rows @ product(by_row, columns)))
     assert model.result_[0].scores["robustness"] == pytest.approx(robustness, rel=1e-3)
-    assert model.result_[0].pattern == pattern
+    is_mixed = columns.min() < 0 < columns.max()
+    assert model.result_[0].pattern == ("up and down" if is_mixed else pattern)
 
 
 @pytest.mark.parametrize("share", [0.1, 0.25, 0.4])

@@ -63,7 +63,7 @@ class Borders:
         # A few rows fit by chance over some set of columns, so each column has a price.
         if not is_clear or row_odds[is_row].sum() < is_column.sum() * np.log(len(factor)):
             return None
-        return Bicluster(rows, is_column, signs=np.where(row_fits.slopes[rows] < 0, -1, 1))
+        return Bicluster(rows, is_column, signs=signs_of(row_fits.slopes[rows]))
 
     def _backgrounds(self, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's mean and deviation without the cells `inside`."""
@@ -72,6 +72,12 @@ class Borders:
         variances = (squares - sums * means) / np.maximum(counts - 1, 1)
         floors = 1e-3 * self.totals[2] / self.totals[0] + 1e-12
         return means[:, None], np.sqrt(np.maximum(variances, floors))[:, None]
+
+
+def signs_of(loadings: np.ndarray) -> np.ndarray:
+    """A factor's own sign is arbitrary, so the fewer rows count as the reversed ones."""
+    signs = np.where(loadings < 0, -1, 1)
+    return signs if signs.sum() >= 0 else -signs
 
 
 def _moments(cells: np.ndarray) -> np.ndarray:

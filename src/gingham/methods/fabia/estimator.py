@@ -10,7 +10,7 @@ from gingham.bicluster import Bicluster
 from gingham.checks import InputError, check_choice, check_count, check_number, counted
 from gingham.matrix import dense
 from gingham.methods.base import Biclusterer
-from gingham.methods.fabia.borders import Borders
+from gingham.methods.fabia.borders import Borders, signs_of
 from gingham.methods.fabia.model import Factorization, Priors, factorize
 from gingham.methods.fabia.scaling import CENTRES, SPREADS, scaled_rows
 from gingham.prepare import Prepared
@@ -140,7 +140,6 @@ class FABIA(Biclusterer):
         self._publish(data, model, order)
         return [
             one.replace(
-                signs=one.signs if np.sum(one.signs) >= 0 else np.negative(one.signs),
                 pattern="scale",
                 scores={
                     "information": float(model.information[factor]),
@@ -170,7 +169,7 @@ class FABIA(Biclusterer):
             rows = np.flatnonzero(np.abs(loadings) > threshold)
             sides = [values > self.factor_threshold, values < -self.factor_threshold]
             sides.sort(key=lambda side: -np.abs(values[side]).sum())
-            main, other = (Bicluster(rows, side, signs=np.sign(loadings[rows])) for side in sides)
+            main, other = (Bicluster(rows, side, signs=signs_of(loadings[rows])) for side in sides)
             yield factor, (borders and borders.around(loadings)) or main
             opposites.append((factor, other))
         if self.opposite:

@@ -186,7 +186,7 @@ def _fit_loadings(
 ) -> None:
     """The M-step's least squares, shrunk towards zero."""
     n_factors, n_rows = rows.loadings.shape
-    products, noise = rows.products, rows.noise
+    products, noise, shares = rows.products, rows.noise, np.full(n_rows, sparseness)
     _invert(moments, moments.shape[2])
     for factor in range(n_factors):
         loadings = rows.loadings[factor]
@@ -196,11 +196,12 @@ def _fit_loadings(
             weight = moments[max(factor, other), min(factor, other), 0]
             for row in range(n_rows):
                 loadings[row] += weight * products[other, row]
+        if exponent != 0:  # kept apart, so that the other loops vectorise
+            for row in range(n_rows):
+                shares[row] = sparseness * (1e-10 + abs(loadings[row])) ** -exponent
         for row in range(n_rows):
-            size, penalty = abs(loadings[row]), sparseness * noise[row]
-            if exponent != 0:
-                penalty *= (1e-10 + size) ** -exponent
-            loadings[row] = max(lowest, np.copysign(max(0.0, size - penalty), loadings[row]))
+            size = max(0.0, abs(loadings[row]) - shares[row] * noise[row])
+            loadings[row] = max(lowest, np.copysign(size, loadings[row]))
 
 
 @jit
