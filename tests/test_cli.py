@@ -32,7 +32,7 @@ def test_the_demo_recovers_what_was_planted(example):
 def test_the_command_and_python_agree_across_processes(example, tmp_path):
     arguments = ["run", example / "matrix.tsv", "-o", tmp_path, "--jobs", "1"]
     subprocess.run([sys.executable, "-m", "gingham", *arguments], check=True, capture_output=True)
-    for name in ("biclusters.json", "biclusters.tsv", "members.tsv"):
+    for name in ("biclusters.json", "biclusters.tsv", "members.tsv", "report.html"):
         assert (tmp_path / name).read_bytes() == (example / "out" / name).read_bytes()
     result = gingham.discover(gingham.read_matrix(example / "matrix.tsv"))
     assert (list(result), result.run) == (list(loaded := gingham.load_result(tmp_path)), loaded.run)
@@ -51,6 +51,51 @@ def test_rank(example, tmp_path):
     scores = [one.scores["asr"] for one in gingham.load_result(tmp_path)]
     assert len(scores) == 3
     assert scores == sorted(scores, reverse=True)
+
+
+def test_other_tools_biclusters_are_joined_by_name(example, tmp_path):
+    matrix, members = example / "matrix.tsv", example / "out/members.tsv"
+    expected = call("compare", example / "out", example / "truth.json").stdout
+    assert call("compare", members, example / "truth.json").stdout == expected
+    lines = [
+        f"Bicluster({one.rows.tolist()}, {one.columns.tolist()})"
+        for one in gingham.load_result(example / "truth.json")
+    ]
+    (truth := tmp_path / "truth.txt").write_text("\n".join(lines))
+    assert "--matrix" in call("compare", members, truth).stderr
+    assert call("compare", members, truth, "--matrix", matrix).stdout == expected
+    assert call("report", members, matrix, "-o", tmp_path).exit_code == 0
+    assert list(gingham.load_result(tmp_path)) == list(gingham.load_result(example / "out"))
+
+
+def test_report_repeats_the_run_and_replaces_no_table_unasked(example, tmp_path):
+    frame = gingham.read_matrix(example / "matrix.tsv")
+    frame.T.to_csv(matrix := tmp_path / "sideways.csv")
+    out, sets = tmp_path / "out", tmp_path / "sets.gmt"
+    call("run", matrix, "-o", out, "--transpose", "--top-variable", 150)
+    page = (out / "report.html").read_text()
+    assert call("report", out, matrix).exit_code == 0
+    assert (out / "report.html").read_text() == page
+    assert "checksums differ" in call("report", out, example / "matrix.tsv").stderr
+    assert "cannot change" in call("report", out, matrix, "--normalize", "rows").stderr
+
+    call("export", out, "-o", sets)
+    assert call("report", out, matrix, "--gene-sets", sets).exit_code == 0
+    assert "\t150\t" in (table := (out / "enrichment.tsv").read_text())
+    sets.write_text(sets.read_text().replace("bicluster_", "module_"))
+    assert "--overwrite" in call("report", out, matrix, "--gene-sets", sets).stderr
+    assert (out / "enrichment.tsv").read_text() == table
+    call("run", example / "matrix.tsv", "-o", out, "--overwrite")
+    assert not (out / "enrichment.tsv").exists()
+
+
+@pytest.mark.parametrize("option", ["--gene-sets", "--annotations"])
+def test_unmatched_names_stop_a_run_before_its_search(
+    example, tmp_path, write, monkeypatch, option
+):
+    monkeypatch.setattr(gingham, "discover", pytest.fail, raising=False)
+    ran = call("run", example / "matrix.tsv", "-o", tmp_path, option, write("a\tb\tTP53\nc\td\te"))
+    assert (ran.exit_code, "The matrix has" in ran.stderr) == (2, True)
 
 
 def test_nothing_found_is_a_success(tmp_path):

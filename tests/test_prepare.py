@@ -97,3 +97,23 @@ def test_every_kind_of_gap_is_missing():
 def test_a_row_that_only_constant_columns_observed_is_set_aside():
     values = [[1, 2, np.nan, np.nan], [1, 2, 3, 5], [1, 2, 4, 9]]
     assert prepare(values, "rows").record["rows_set_aside"] == [0]
+
+
+@pytest.mark.parametrize("normalize", ["none", "counts", "rows"])
+def test_the_most_variable_rows_are_chosen_before_anything_is_dense(normalize, monkeypatch):
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(20, (60, 30)).astype(float)
+    counts[[3, 17, 40], :15] *= 20
+    expected = prepare(counts, normalize, top_variable=3)
+    assert expected.rows.tolist() == [3, 17, 40]
+    assert len(expected.record["rows_set_aside"]) == 57
+
+    monkeypatch.setattr("gingham.matrix._SLAB_CELLS", 300)
+    monkeypatch.setattr(
+        "gingham.matrix.check_memory", lambda size, job: size <= 8 * 300 or pytest.fail(job)
+    )
+    counts[rng.random(counts.shape) < 0.15] = 0
+    from_sparse = prepare(sparse.csr_array(counts), normalize, top_variable=3)
+    np.testing.assert_allclose(
+        dense(from_sparse.values), prepare(counts, normalize, top_variable=3).values
+    )

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gingham import Bicluster, Biclustering, InputError, load_result
+from gingham import Bicluster, Biclustering, InputError, load_result, read_biclusters, read_gmt
 
 
 @pytest.fixture
@@ -49,6 +49,22 @@ def test_tables_hold_no_formula(result, tmp_path):
     members = pd.read_csv(tmp_path / "members.tsv", sep="\t", dtype=str, keep_default_na=False)
     assert list(members["name"][:5]) == ["001", 'a\t"b"', "'=A1", "NA", "heat 13"]
     assert list(members["sign"][:5]) == ["1", "1", "-1", "", ""]
+
+
+def test_members_and_gene_sets_are_read_back(result, tmp_path):
+    result.save(tmp_path)
+    one = read_biclusters(tmp_path / "members.tsv")[0]
+    assert (one.row_names, one.signs.tolist()) == (result[0].row_names, [1, 1, -1])
+    assert one.column_names == ["NA", "heat 13"]
+    result.to_gmt(tmp_path / "sets.gmt")
+    sets = {"bicluster_1": ["001", 'a "b"', "=A1"], "bicluster_2": ["0", "1"]}
+    assert read_gmt(tmp_path / "sets.gmt") == sets
+
+
+def test_a_notebook_shows_names_as_text():
+    one = Bicluster([0, 1], [0], row_names=["<b>x", "y"])
+    assert "<td>&lt;b&gt;x, y</td>" in Biclustering([one])._repr_html_()
+    assert "0 biclusters" in Biclustering()._repr_html_()
 
 
 def test_empty_result(tmp_path):

@@ -10,8 +10,10 @@ if TYPE_CHECKING:
     from gingham import datasets as datasets
     from gingham import measures as measures
     from gingham import metrics as metrics
+    from gingham import plot as plot
     from gingham.bicluster import Bicluster as Bicluster
     from gingham.checks import InputError as InputError
+    from gingham.interpret.association import associate as associate
     from gingham.interpret.enrichment import enrich as enrich
     from gingham.io.biclusters import read_biclusters as read_biclusters
     from gingham.io.gene_sets import read_gmt as read_gmt
@@ -23,16 +25,18 @@ if TYPE_CHECKING:
     from gingham.methods.rocc import SoftROCC as SoftROCC
     from gingham.pipeline import discover as discover
     from gingham.pipeline import rank as rank
+    from gingham.report import write_report as write_report
     from gingham.result import Biclustering as Biclustering
     from gingham.result import load_result as load_result
 
 # Names are imported on first use, so that the command line starts quickly.
-_SUBMODULES = ("datasets", "measures", "metrics")
+_SUBMODULES = ("datasets", "measures", "metrics", "plot")
 _HOMES = {
     "Bicluster": "bicluster",
     "Biclustering": "result",
     "InputError": "checks",
     "Matrix": "matrix",
+    "associate": "interpret.association",
     "discover": "pipeline",
     "enrich": "interpret.enrichment",
     "load_result": "result",
@@ -40,6 +44,7 @@ _HOMES = {
     "read_biclusters": "io.biclusters",
     "read_gmt": "io.gene_sets",
     "read_matrix": "io.matrices",
+    "write_report": "report",
 } | {method.estimator: method.module for method in METHODS.values()}
 
 __all__ = [*_HOMES, *_SUBMODULES]

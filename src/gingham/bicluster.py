@@ -57,12 +57,15 @@ class Bicluster:
     def area(self) -> int:
         return len(self.rows) * len(self.columns)
 
+    def names(self, axis: str) -> list[str]:
+        """The names of the "rows" or "columns"; without any, their indices as text."""
+        names = self.row_names if axis == "rows" else self.column_names
+        return list(map(str, getattr(self, axis).tolist())) if names is None else names
+
     def own_names(self, axis: str) -> list[str] | None:
-        """The names of the "rows" or "columns", unless they only spell out the indices."""
-        names, indices = (
-            (self.row_names, self.rows) if axis == "rows" else (self.column_names, self.columns)
-        )
-        return None if names == list(map(str, indices.tolist())) else names
+        """The names, unless they only spell out the indices."""
+        names = self.names(axis)
+        return None if names == list(map(str, getattr(self, axis).tolist())) else names
 
     def replace(self, **changes: Any) -> "Bicluster":
         """Return a copy with some constructor arguments changed."""
@@ -80,6 +83,13 @@ class Bicluster:
     def __repr__(self) -> str:
         pattern = f", {self.pattern}" if self.pattern else ""
         return f"<Bicluster: {len(self.rows)} rows × {len(self.columns)} columns{pattern}>"
+
+
+class UnplacedBicluster(Bicluster):
+    """One from a file that gives names alone. Its indices only number the names in that file."""
+
+    def own_names(self, axis: str) -> list[str]:
+        return self.names(axis)
 
 
 def as_biclusters(source: Any) -> list[Bicluster]:

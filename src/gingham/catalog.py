@@ -10,34 +10,92 @@ class Method(NamedTuple):
     estimator: str
     module: str
     finds: str
+    paper: str = ""
 
     def load(self) -> Any:
         return getattr(import_module(f"gingham.{self.module}"), self.estimator)
 
 
+_ROCC_PAPER = (
+    "Deodhar, Gupta, Ghosh, Cho and Dhillon (2009). A scalable framework for discovering "
+    "coherent co-clusters in noisy data. ICML."
+)
 METHODS = {
     "auto": Method("AutoBiclustering", "methods.auto", "Any common pattern, with nothing to tune"),
     "rocc": Method(
-        "ROCC", "methods.rocc", "Overlapping flat or shifting patterns among irrelevant data"
+        "ROCC",
+        "methods.rocc",
+        "Overlapping flat or shifting patterns among irrelevant data",
+        _ROCC_PAPER,
     ),
     "soft-rocc": Method(
-        "SoftROCC", "methods.rocc", "The blocks of a grid, with graded memberships and a background"
+        "SoftROCC",
+        "methods.rocc",
+        "The blocks of a grid, with graded memberships and a background",
+        _ROCC_PAPER,
     ),
     "bregman": Method(
-        "BregmanCoclustering", "methods.rocc", "A checkerboard that covers every row and column"
+        "BregmanCoclustering",
+        "methods.rocc",
+        "A checkerboard that covers every row and column",
+        "Banerjee, Dhillon, Ghosh, Merugu and Modha (2007). A generalized maximum entropy "
+        "approach to Bregman co-clustering and matrix approximation. JMLR.",
     ),
-    "cc": Method("ChengChurch", "methods.cheng_church", "Large shifting patterns, one at a time"),
-    "isa": Method("ISA", "methods.isa", "Rows that are unusually high or low together"),
-    "opsm": Method("OPSM", "methods.opsm", "Rows that rank a few columns in exactly one order"),
-    "floc": Method("FLOC", "methods.floc", "Overlapping shifting patterns, improved together"),
-    "fabia": Method("FABIA", "methods.fabia", "Scaling patterns, as sparse factors"),
+    "cc": Method(
+        "ChengChurch",
+        "methods.cheng_church",
+        "Large shifting patterns, one at a time",
+        "Cheng and Church (2000). Biclustering of expression data. ISMB.",
+    ),
+    "isa": Method(
+        "ISA",
+        "methods.isa",
+        "Rows that are unusually high or low together",
+        "Bergmann, Ihmels and Barkai (2003). Iterative signature algorithm for the analysis of "
+        "large-scale gene expression data. Physical Review E.",
+    ),
+    "opsm": Method(
+        "OPSM",
+        "methods.opsm",
+        "Rows that rank a few columns in exactly one order",
+        "Ben-Dor, Chor, Karp and Yakhini (2003). Discovering local structure in gene expression "
+        "data: the order-preserving submatrix problem. Journal of Computational Biology.",
+    ),
+    "floc": Method(
+        "FLOC",
+        "methods.floc",
+        "Overlapping shifting patterns, improved together",
+        "Yang, Wang, Wang and Yu (2005). An improved biclustering method for analyzing gene "
+        "expression profiles. International Journal on Artificial Intelligence Tools.",
+    ),
+    "fabia": Method(
+        "FABIA",
+        "methods.fabia",
+        "Scaling patterns, as sparse factors",
+        "Hochreiter et al. (2010). FABIA: factor analysis for bicluster acquisition. "
+        "Bioinformatics.",
+    ),
     "ppm": Method(
         "PenalizedPlaid",
         "methods.penalized_plaid",
         "Layers that add up, with posterior memberships",
+        "Chekouo and Murua (2015). The penalized biclustering model and related algorithms. "
+        "Journal of Applied Statistics.",
     ),
-    "unibic": Method("UniBic", "methods.unibic", "Rows that share a trend, or its reverse"),
-    "bicpams": Method("BicPAMS", "methods.bicpams", "Every maximal pattern in discretised values"),
+    "unibic": Method(
+        "UniBic",
+        "methods.unibic",
+        "Rows that share a trend, or its reverse",
+        "Wang, Li, Robinson and Huang (2016). UniBic: sequential row-based biclustering "
+        "algorithm for analysis of gene expression data. Scientific Reports.",
+    ),
+    "bicpams": Method(
+        "BicPAMS",
+        "methods.bicpams",
+        "Every maximal pattern in discretised values",
+        "Henriques, Ferreira and Madeira (2017). BicPAMS: software for biological data analysis "
+        "with pattern-based biclustering. BMC Bioinformatics.",
+    ),
 }
 DEFAULT_METHOD = "auto"
 

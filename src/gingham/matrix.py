@@ -4,14 +4,14 @@ import hashlib
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from gingham.bicluster import Bicluster
+from gingham.bicluster import Bicluster, UnplacedBicluster
 from gingham.checks import InputError, check_memory, counted, some_of
 
 Values = Any  # a float64 ndarray in C order, or a float64 csr_array
@@ -43,6 +43,7 @@ class Matrix:
         self.column_names = _unique_names(column_names, self.shape[1], "column", self.notes)
         self.annotations = annotations
         self.source = source
+        self.reading: dict[str, Any] = {}  # the options with which the source was read
         if max(map(abs, self.extremes)) > _LARGEST_VALUE:
             raise InputError(f"The matrix has values beyond ±{_LARGEST_VALUE:g}. Rescale it.")
 
@@ -74,6 +75,11 @@ class Matrix:
                 raise InputError("The AnnData object has no X.")
             return cls(cells.X.T, cells.var_names, cells.obs_names, annotations=cells.obs.copy())
         return cls(data)
+
+    @classmethod
+    def of_names(cls, row_names: Sequence[Any], column_names: Sequence[Any]) -> "Matrix":
+        """A matrix of zeros, for where only the names matter."""
+        return cls(sparse.csr_array((len(row_names), len(column_names))), row_names, column_names)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -145,6 +151,40 @@ def without_zero_lines(values: Values, block: Bicluster) -> Bicluster:
     """Zeros agree perfectly with each other, but only say that nothing is there."""
     is_filled = np.abs(dense(submatrix(values, block.rows, block.columns))) > 0
     return Bicluster(block.rows[is_filled.any(axis=1)], block.columns[is_filled.any(axis=0)])
+
+
+def locate(biclusters: Sequence[Bicluster], matrix: Matrix) -> list[Bicluster]:
+    """Find someone's biclusters in a matrix: by name where both have names."""
+    all_rows = _positions(biclusters, "rows", matrix.row_names)
+    all_columns = _positions(biclusters, "columns", matrix.column_names)
+    return [
+        one.replace(rows=rows, columns=columns)
+        for one, rows, columns in zip(biclusters, all_rows, all_columns, strict=True)
+    ]
+
+
+def _positions(biclusters: Sequence[Bicluster], axis: str, names: list[str]) -> list[Any]:
+    index = {name: position for position, name in enumerate(names)}
+    is_named = names != list(map(str, range(len(names))))
+    positions: list[Any] = []
+    for number, one in enumerate(biclusters, start=1):
+        listed = one.row_names if axis == "rows" else one.column_names
+        unknown = [name for name in listed or () if name not in index]
+        if listed is not None and not unknown:
+            positions.append([index[name] for name in listed])
+        elif isinstance(one, UnplacedBicluster) or (is_named and one.own_names(axis)):
+            raise InputError(
+                f"Bicluster {number} has {axis} that the matrix lacks: {some_of(unknown)}. "
+                f"The matrix has {some_of(names)}."
+            )
+        elif (last := getattr(one, axis).max(initial=0)) >= len(names):
+            raise InputError(
+                f"Bicluster {number} has index {last} among its {axis}, "
+                f"and the matrix has {len(names)} {axis}, counted from 0."
+            )
+        else:
+            positions.append(getattr(one, axis))
+    return positions
 
 
 def name_as_given(name: str) -> str:

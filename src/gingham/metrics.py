@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
-from gingham.bicluster import Bicluster, as_biclusters
-from gingham.checks import InputError, check_choice
+from gingham.bicluster import Bicluster, UnplacedBicluster, as_biclusters
+from gingham.checks import InputError, check_choice, some_of
 from gingham.kernels.sets import incidence
 from gingham.matrix import name_as_given
 
@@ -113,13 +113,21 @@ def _joined(first: Any, second: Any) -> tuple[list[Bicluster], list[Bicluster]]:
     sides = as_biclusters(first), as_biclusters(second)
     both = sides[0] + sides[1]
     members: list[list[Any]] = []
+    is_unplaced = any(isinstance(one, UnplacedBicluster) for one in both)
     for axis, field in [("rows", "row_names"), ("columns", "column_names")]:
-        names = [getattr(one, field) for one in both]
-        if None in names or not all(any(one.own_names(axis) for one in side) for side in sides):
-            members.append([getattr(one, axis) for one in both])
-        else:
+        is_named = all(any(one.own_names(axis) for one in side) for side in sides)
+        if is_unplaced or (is_named and all(getattr(one, field) is not None for one in both)):
             index: dict[str, int] = {}
-            members.append([[index.setdefault(name, len(index)) for name in one] for one in names])
+            members.append(
+                [[index.setdefault(name, len(index)) for name in one.names(axis)] for one in both]
+            )
+            if not is_named and all(sides) and (words := [n for n in index if not n.isdecimal()]):
+                raise InputError(
+                    f"One side lists its {axis} by name ({some_of(words, 3)}) and the other by "
+                    "position. Join them through their matrix: --matrix, or rank() in Python."
+                )
+        else:
+            members.append([getattr(one, axis) for one in both])
     joined = list(map(Bicluster, *members))
     return joined[: len(sides[0])], joined[len(sides[0]) :]
 

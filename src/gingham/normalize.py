@@ -94,6 +94,7 @@ def _standardized(values: Values, axis: int) -> tuple[Values, Step]:
     return scores, {"description": f"Scaled each {line} to mean 0 and standard deviation 1."}
 
 
+STANDARDIZATIONS = ("rows", "columns")
 NORMALIZATIONS: dict[str, Callable[[Values], tuple[Values, Step]]] = {
     "log": _log,
     "counts": _counts,

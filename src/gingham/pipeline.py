@@ -9,7 +9,7 @@ from gingham.catalog import DEFAULT_METHOD, make_estimator, method_name
 from gingham.checks import InputError
 from gingham.io.biclusters import read_biclusters
 from gingham.kernels.threads import running_kernels, thread_count
-from gingham.matrix import dense
+from gingham.matrix import dense, locate
 from gingham.methods.base import Biclusterer, describe
 from gingham.prepare import Prepared, prepare
 from gingham.ranking import RankBy, rank_biclusters, ranking_name, ranking_notes
@@ -23,6 +23,7 @@ def discover(
     rank_by: RankBy = "combined",
     top: int | None = None,
     normalize: str = "auto",
+    top_variable: int | None = None,
     random_state: Any = None,
     n_jobs: int | None = None,
 ) -> Biclustering:
@@ -37,13 +38,14 @@ def discover(
         of values to a score that is higher for better blocks
     top : how many to keep at most
     normalize : "auto", "none", "log", "counts", "rows" or "columns"
+    top_variable : search only this many rows, those that vary the most
     random_state : the seed; by default the estimator's own if it has one, otherwise 0
     n_jobs : threads; by default the estimator's own number, otherwise every core
     """
     ranking_name(rank_by, top)
     estimator = _configured(method, random_state, n_jobs)
     keep_constant = getattr(estimator, "uses_constant_lines", False)
-    prepared = prepare(data, normalize, keep_constant=keep_constant)
+    prepared = prepare(data, normalize, top_variable=top_variable, keep_constant=keep_constant)
     if isinstance(estimator, Biclusterer):
         raw = estimator.fit(prepared).result_
         found, run = [prepared.narrow(one) for one in raw], raw.run
@@ -60,6 +62,7 @@ def rank(
     top: int | None = None,
     *,
     normalize: str = "auto",
+    top_variable: int | None = None,
 ) -> Biclustering:
     """Score and order any tool's biclusters, on data prepared as `discover` would.
 
@@ -69,8 +72,8 @@ def rank(
     ranking_name(by, top)
     is_path = isinstance(biclusters, str) or hasattr(biclusters, "__fspath__")
     given = read_biclusters(biclusters) if is_path else as_biclusters(biclusters)
-    prepared = prepare(data, normalize)
-    located = prepared.locate(given)
+    prepared = prepare(data, normalize, top_variable=top_variable)
+    located = locate(given, prepared.matrix)
     found = [prepared.narrow(one).replace(scores={}) for one in located]
     run = prepared.run_record()
     if n_cut := sum(a.shape != b.shape for a, b in zip(located, found, strict=True)):

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from gingham.bicluster import Bicluster
-from gingham.checks import InputError, check_choice, counted, some_of
+from gingham.checks import InputError, check_choice, check_count, counted, some_of
 from gingham.matrix import Matrix, Values, slabs, submatrix
-from gingham.normalize import NORMALIZATIONS, choose_normalization
+from gingham.normalize import NORMALIZATIONS, STANDARDIZATIONS, choose_normalization
 from gingham.version import __version__
 
 
@@ -33,15 +34,6 @@ class Prepared:
             column_names=[self.matrix.column_names[column] for column in columns],
         )
 
-    def locate(self, biclusters: list[Bicluster]) -> list[Bicluster]:
-        """Find someone's biclusters in the user's matrix: by name where both have names."""
-        rows = _positions(biclusters, "rows", self.matrix.row_names)
-        columns = _positions(biclusters, "columns", self.matrix.column_names)
-        return [
-            one.replace(rows=r, columns=c)
-            for one, r, c in zip(biclusters, rows, columns, strict=True)
-        ]
-
     def narrow(self, bicluster: Bicluster) -> Bicluster:
         """Turn a bicluster of the user's matrix into one of `values`, less what was set aside."""
         kept = np.isin(bicluster.rows, self.rows)
@@ -63,6 +55,7 @@ class Prepared:
             "seed": None,
             "input": {
                 "source": matrix.source,
+                **({"reading": matrix.reading} if matrix.reading else {}),
                 "shape": list(matrix.shape),
                 "n_missing": matrix.n_missing,
                 "checksum": matrix.checksum(),
@@ -74,8 +67,17 @@ class Prepared:
         }
 
 
-def prepare(data: Any, normalize: str = "auto", *, keep_constant: bool = False) -> Prepared:
+def prepare(
+    data: Any,
+    normalize: str = "auto",
+    *,
+    top_variable: int | None = None,
+    keep_constant: bool = False,
+) -> Prepared:
     """Set aside the rows and columns that carry nothing, and normalise the rest."""
+    if isinstance(data, Prepared):
+        return data
+    check_count("top_variable", top_variable, 2, optional=True)
     check_choice("normalize", normalize, ["auto", "none", *NORMALIZATIONS])
     matrix = Matrix.of(data)
     if min(matrix.shape) < 2:
@@ -88,52 +90,79 @@ def prepare(data: Any, normalize: str = "auto", *, keep_constant: bool = False) 
     values = matrix.values if is_whole else submatrix(matrix.values, rows, columns)
 
     notes = []
-    set_aside = {}
     for axis, kept, names in [
         ("row", rows, matrix.row_names),
         ("column", columns, matrix.column_names),
     ]:
-        unused = np.setdiff1d(np.arange(len(names)), kept).tolist()
-        set_aside[f"{axis}s_set_aside"] = unused
-        if unused:
+        if unused := _left_out(kept, len(names)):
             what = counted(len(unused), f"constant or empty {axis}")
             notes.append(f"Set aside {what}: {some_of([names[i] for i in unused])}.")
     if matrix.n_missing:
         notes.append(f"{counted(matrix.n_missing, 'missing cell')}: left out, never read as zero.")
 
     applied = choose_normalization(values) if normalize == "auto" else normalize
+    applied = "none" if applied == "none" or _is_flat(values) else applied
     step = {"description": "Left the values as they are."}
-    if applied == "none" or _is_flat(values):
-        applied = "none"
-    else:
+    # Variance is judged on the log scale, which keeps sparse data sparse, and before
+    # standardising, which would erase it.
+    if applied not in ("none", *STANDARDIZATIONS):
         values, step = NORMALIZATIONS[applied](values)
         notes.append(step["description"])
-    record = {"normalize": normalize, "applied": applied, **step, **set_aside}
+    if top_variable is not None and top_variable < len(rows):
+        notes.append(f"Kept the {top_variable:,} most variable of {len(rows):,} rows.")
+        kept = _most_variable(values, top_variable)
+        seen = np.flatnonzero(~np.isnan(_ranges(values[kept])[1]))
+        rows, columns, values = rows[kept], columns[seen], submatrix(values, kept, seen)
+    if applied in STANDARDIZATIONS:
+        values, step = NORMALIZATIONS[applied](values)
+        notes.append(step["description"])
+    record = {
+        "normalize": normalize,
+        "applied": applied,
+        **step,
+        "top_variable": top_variable,
+        "rows_set_aside": _left_out(rows, matrix.shape[0]),
+        "columns_set_aside": _left_out(columns, matrix.shape[1]),
+    }
     return Prepared(matrix, values, rows, columns, record, notes)
 
 
-def _positions(biclusters: list[Bicluster], axis: str, names: list[str]) -> list[Any]:
-    index = {name: position for position, name in enumerate(names)}
-    is_named = names != list(map(str, range(len(names))))
-    positions: list[Any] = []
-    for number, one in enumerate(biclusters, start=1):
-        listed = one.row_names if axis == "rows" else one.column_names
-        unknown = [name for name in listed or () if name not in index]
-        if listed is not None and not unknown:
-            positions.append([index[name] for name in listed])
-        elif is_named and one.own_names(axis):
-            raise InputError(
-                f"Bicluster {number} has {axis} that the matrix lacks: {some_of(unknown)}. "
-                f"The matrix has {some_of(names)}."
-            )
-        elif (last := getattr(one, axis).max(initial=0)) >= len(names):
-            raise InputError(
-                f"Bicluster {number} has index {last} among its {axis}, "
-                f"and the matrix has {len(names)} {axis}, counted from 0."
-            )
-        else:
-            positions.append(getattr(one, axis))
-    return positions
+def prepare_as_recorded(data: Any, run: dict[str, Any]) -> Prepared:
+    """Repeat a run's preparation, after checking that this is the matrix that it used."""
+    matrix, recorded, record = Matrix.of(data), run["input"], run["preparation"]
+    names = matrix.row_names, matrix.column_names
+    if matrix.checksum() != recorded["checksum"]:
+        size = " × ".join(map(str, recorded["shape"]))
+        raise InputError(
+            f"This matrix ({matrix.shape[0]} × {matrix.shape[1]}) is not the one that the result "
+            f"came from ({recorded['source'] or 'unnamed'}, {size}): the checksums differ. "
+            "To score the biclusters on other data, use rank."
+        )
+    if names != (recorded["row_names"], recorded["column_names"]):
+        matrix = Matrix(
+            matrix.values,
+            recorded["row_names"],
+            recorded["column_names"],
+            annotations=matrix.annotations,
+        )
+    settings = {"normalize": record["applied"], "top_variable": record.get("top_variable")}
+    prepared = prepare(matrix, **settings)
+    if any(prepared.record[key] != record[key] for key in ("rows_set_aside", "columns_set_aside")):
+        prepared = prepare(matrix, keep_constant=True, **settings)
+    return prepared
+
+
+def _left_out(kept: np.ndarray, n: int) -> list[int]:
+    return np.setdiff1d(np.arange(n), kept).tolist()
+
+
+def _most_variable(values: Values, count: int) -> np.ndarray:
+    """The rows of the highest variance, in their own order."""
+    if sparse.issparse(values) and not np.isnan(values.data).any():
+        variances = values.power(2).mean(axis=1) - values.mean(axis=1) ** 2
+    else:
+        variances = np.concatenate([np.nanvar(slab, axis=1) for _, slab in slabs(values)])
+    return np.sort(np.argsort(-variances, kind="stable")[:count])
 
 
 def _ranges(values: Values) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """A list of biclusters with the record of the run that found them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from html import escape
 from pathlib import Path
 from typing import Any, overload
 
@@ -10,9 +11,11 @@ import pandas as pd
 from gingham.bicluster import Bicluster
 from gingham.checks import counted
 from gingham.io import stored
+from gingham.io.exports import add_to_anndata, gmt_text
 from gingham.io.files import PathLike, read_lines, tsv_text, write_files
 
 RESULT_FILES = ("biclusters.tsv", "members.tsv", stored.FILE_NAME)
+REPORT_FILES = ("enrichment.tsv", "annotation_tests.tsv", "report.html")
 
 
 class Biclustering(Sequence[Bicluster]):
@@ -42,6 +45,15 @@ class Biclustering(Sequence[Bicluster]):
         method = f" by {self.run['method']}" if self.run.get("method") else ""
         return f"<Biclustering: {counted(len(self), 'bicluster')}{method}>"
 
+    def _repr_html_(self) -> str:
+        table = self.to_frame().set_index("bicluster").map(_shortened)
+        html = table.to_html(max_rows=40, float_format="{:.3g}".format, na_rep="")
+        # The classes keep a notebook from reading a name with a dollar sign as mathematics.
+        title = escape(repr(self)[1:-1])
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><p>{title}</p>{html if self else ""}</div>'
+        )
+
     @property
     def notes(self) -> list[str]:
         """What the reader, the preparation, the method and the ranking had to say."""
@@ -56,8 +68,8 @@ class Biclustering(Sequence[Bicluster]):
                 *one.shape,
                 one.pattern,
                 *(one.scores.get(name, np.nan) for name in scores),
-                ", ".join(_names(one.row_names, one.rows)),
-                ", ".join(_names(one.column_names, one.columns)),
+                ", ".join(one.names("rows")),
+                ", ".join(one.names("columns")),
             ]
             for number, one in enumerate(self, start=1)
         ]
@@ -72,23 +84,42 @@ class Biclustering(Sequence[Bicluster]):
     def _member_lines(self) -> Iterator[tuple[int, str, str, int | None]]:
         for number, one in enumerate(self, start=1):
             signs = [None] * len(one.rows) if one.signs is None else one.signs.tolist()
-            for name, sign in zip(_names(one.row_names, one.rows), signs, strict=True):
+            for name, sign in zip(one.names("rows"), signs, strict=True):
                 yield number, "row", name, sign
-            for name in _names(one.column_names, one.columns):
+            for name in one.names("columns"):
                 yield number, "column", name, None
 
     def save(self, folder: PathLike, *, overwrite: bool = False) -> None:
-        """Write biclusters.json, biclusters.tsv and members.tsv into `folder`."""
+        """Write biclusters.json, biclusters.tsv and members.tsv into `folder`.
+
+        If they replace a different result, its report goes with it.
+        """
         tables = [self.to_frame(), self.members()]
         texts = [tsv_text(table) for table in tables] + [stored.to_json(self, self.run)]
-        write_files(folder, dict(zip(RESULT_FILES, texts, strict=True)), overwrite)
+        earlier = Path(folder, stored.FILE_NAME)
+        replaces = earlier.is_file() and earlier.read_bytes() != texts[-1].encode()
+        files = dict(zip(RESULT_FILES, texts, strict=True))
+        write_files(folder, files, overwrite, outdated=REPORT_FILES if replaces else ())
+
+    def to_gmt(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write each bicluster's genes as a gene set, called bicluster_1, bicluster_2, ..."""
+        write_files(Path(path).parent, {Path(path).name: gmt_text(self)}, overwrite)
+
+    def to_anndata(self, cells: Any, key: str = "gingham") -> Any:
+        """Store the biclusters in the AnnData `cells`, joined by name, and return it.
+
+        `obsm[key]` marks the cells and `varm[key]` holds each gene's sign or 0, a column per
+        bicluster. `uns[key]` has the scores, and the run as JSON.
+        """
+        add_to_anndata(cells, self, self.run, key)
+        return cells
+
+
+def _shortened(cell: Any) -> Any:
+    return f"{cell[:57]}..." if isinstance(cell, str) and len(cell) > 60 else cell
 
 
 def load_result(path: PathLike) -> Biclustering:
     """Open a saved result, given its folder or its biclusters.json."""
     path = Path(path, stored.FILE_NAME) if Path(path).is_dir() else path
     return Biclustering(*stored.from_json("\n".join(read_lines(path)), path))
-
-
-def _names(names: list[str] | None, indices: np.ndarray) -> list[str]:
-    return [str(index) for index in indices] if names is None else names

@@ -41,6 +41,17 @@ def test_layers_sparsity_and_annotations(path):
         Matrix.read(path, layer="raw")
 
 
+@pytest.mark.parametrize("count", [0, 1])
+def test_biclusters_go_into_anndata_by_name_and_it_still_writes(path, count):
+    cells = anndata.read_h5ad(path)
+    found = [gingham.Bicluster([1, 2], [1], signs=[1, -1])][:count]
+    gingham.rank(cells, found, "none").to_anndata(cells[::-1].copy()).write_h5ad(path)
+    stored = anndata.read_h5ad(path)
+    assert stored.obsm["gingham"].T.tolist() == [[True, False]][:count]
+    assert stored.varm["gingham"].T.tolist() == [[0, 1, -1]][:count]
+    assert len(stored.uns["gingham"].get("biclusters", [])) == count
+
+
 def test_a_cut_off_file_and_a_missing_extra(path, write, monkeypatch):
     with pytest.raises(InputError, match="as an h5ad file"):
         Matrix.read(write(path.read_bytes()[:2000]))

@@ -34,6 +34,8 @@ def main(
 for command in (
     search.run,
     search.rank,
+    search.report,
+    search.export,
     examine.compare,
     examine.inspect,
     generate.generate,

@@ -4,6 +4,7 @@ import io
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -67,11 +68,11 @@ def print_table(header: Sequence[str], lines: Iterable[Sequence[object]]) -> Non
     Console(width=None if sys.stdout.isatty() else 200).print(table)
 
 
-def print_summary(result: "Biclustering", folder: object) -> None:
-    note(*result.notes)
+def print_summary(result: "Biclustering", folder: Path) -> None:
     n_rows, n_columns = result.run["input"]["shape"]
     found = counted(len(result), "bicluster") if result else "No bicluster"
-    print(f"{found} in {n_rows:,} rows × {n_columns:,} columns. Saved in {printable(folder)}.")
+    page = printable(Path(folder, "report.html"))
+    print(f"{found} in {n_rows:,} rows × {n_columns:,} columns. See {page}.")
     if not result:
         return
     by = result.run["ranking"]["by"]

@@ -3,22 +3,36 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 import gingham
 from gingham.catalog import DEFAULT_METHOD, METHODS, make_estimator
 from gingham.checks import some_of
 from gingham.cli import options
 from gingham.cli.console import print_table, printable
+from gingham.cli.source import Source, with_source
 
 
+@with_source
 def compare(
-    found: Annotated[Path, Argument(metavar="FOUND", help="A result folder or a truth file.")],
+    found: Annotated[Path, Argument(metavar="FOUND", help=options.BICLUSTERS_HELP)],
     truth: Annotated[Path, Argument(metavar="TRUTH", help="The same, to compare against.")],
+    source: Source,
+    matrix: Annotated[
+        Path | None, Option(metavar="FILE", help="Joins one side's names to the other's positions.")
+    ] = None,
 ) -> None:
     """Score found biclusters against true ones."""
+    from gingham.matrix import locate
+
     metrics = gingham.metrics
-    sides = gingham.read_biclusters(found), gingham.read_biclusters(truth)
+    sides = [gingham.read_biclusters(found), gingham.read_biclusters(truth)]
+    if matrix is not None:
+        data = source.read(matrix)
+        sides = [
+            [gingham.Bicluster(one.rows, one.columns) for one in locate(side, data)]
+            for side in sides
+        ]
     scores = {
         f"{metric.__name__}_{on}": metric(*sides, on=on)
         for on in ("rows", "cells")
@@ -30,26 +44,12 @@ def compare(
     print_table(["", ""], ((name, f"{score:.3f}") for name, score in scores.items()))
 
 
-def inspect(
-    matrix: options.MatrixPath,
-    normalize: options.Normalize = "auto",
-    transpose: options.Transpose = False,
-    header: options.Header = None,
-    row_names: options.RowNames = None,
-    decimal: options.Decimal = None,
-    layer: options.Layer = None,
-) -> None:
+@with_source
+def inspect(matrix: options.MatrixPath, source: Source) -> None:
     """Show what is read from a file, and what `run` would do to it."""
-    from gingham.prepare import prepare
+    from gingham.io.annotations import annotations_of
 
-    data = gingham.Matrix.read(
-        matrix,
-        header=header,
-        row_names=row_names,
-        decimal=decimal,
-        layer=layer,
-        transpose=transpose,
-    )
+    data = source.read(matrix)
     lowest, highest = data.extremes
     print_table(
         ["", ""],
@@ -59,9 +59,10 @@ def inspect(
             ("Columns", some_of(data.column_names)),
             ("Values", f"{lowest:.6g} to {highest:.6g}"),
             ("Missing", data.n_missing),
+            ("Annotations", some_of(annotations_of(data).testable, 10) or "none"),
         ],
     )
-    prepared = prepare(data, normalize)
+    prepared = source.prepare(data)
     for line in dict.fromkeys([*data.notes, *prepared.notes, prepared.record["description"]]):
         print(printable(line))
 

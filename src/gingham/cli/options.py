@@ -12,7 +12,8 @@ MatrixPath = Annotated[
     Path,
     Argument(
         metavar="MATRIX",
-        help="Genes in rows, samples in columns; TSV or CSV, gzipped or not; or h5ad.",
+        help="Genes in rows, samples in columns; text, a workbook, GCT, GEO, "
+        "a 10x folder, h5ad or npy.",
     ),
 ]
 Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write into.")]
@@ -20,34 +21,15 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier resul
 Top = Annotated[int | None, Option(metavar="N", help="Keep at most this many.")]
 Seed = Annotated[int, Option(metavar="N", min=0, help="One seed gives one result.")]
 RANKING_HELP = "combined, asr, aligned_asr, msr, smsr, ve, vet, asr+vet or none."
-
-Normalize = Annotated[
-    str,
-    Option(
-        metavar="RULE",
-        help="auto, none, log, counts, or rows or columns to standardise them. "
-        "auto puts counts and skewed intensities on a log scale.",
-    ),
+BICLUSTERS_HELP = (
+    "A result folder, a members table, a .blocks file, R biclust's results or a truth file."
+)
+GeneSets = Annotated[
+    list[Path] | None, Option(metavar="FILE", help="Test for enrichment in these GMT files.")
 ]
-Transpose = Annotated[bool, Option("--transpose", help="The file has samples in rows.")]
-Header = Annotated[
-    bool | None,
-    Option(
-        "--header/--no-header",
-        help="Whether the first line holds names.",
-        show_default="judged from the file",
-    ),
+Annotations = Annotated[
+    Path | None, Option(metavar="FILE", help="A table of what is known about the samples.")
 ]
-RowNames = Annotated[
-    bool | None,
-    Option(
-        "--row-names/--no-row-names",
-        help="Whether the first column holds names.",
-        show_default="judged from the file",
-    ),
-]
-Layer = Annotated[str | None, Option(metavar="NAME", help="Of an h5ad file: a layer, or raw.")]
-Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark, '.' or ','.")]
 
 
 def parse_parameters(settings: list[str]) -> dict[str, Any]:

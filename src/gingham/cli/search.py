@@ -1,19 +1,28 @@
 """The commands that write a result."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 import gingham
 from gingham.catalog import DEFAULT_METHOD, make_estimator
+from gingham.checks import InputError
 from gingham.cli import options
-from gingham.cli.console import print_summary
+from gingham.cli.console import note, print_summary, printable
+from gingham.cli.source import Source, with_source
+
+if TYPE_CHECKING:
+    from gingham.interpret.context import Context
+    from gingham.prepare import Prepared
+    from gingham.result import Biclustering
 
 
+@with_source
 def run(
     matrix: options.MatrixPath,
     output: options.Output,
+    source: Source,
     method: Annotated[
         str, Option("--method", "-m", metavar="NAME", help="See `gingham methods`.")
     ] = DEFAULT_METHOD,
@@ -27,72 +36,126 @@ def run(
     jobs: Annotated[
         int | None, Option(metavar="N", help="Threads.", show_default="every core")
     ] = None,
-    normalize: options.Normalize = "auto",
-    transpose: options.Transpose = False,
-    header: options.Header = None,
-    row_names: options.RowNames = None,
-    decimal: options.Decimal = None,
-    layer: options.Layer = None,
+    gene_sets: options.GeneSets = None,
+    annotations: options.Annotations = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Find biclusters in a matrix, rank them and save them."""
+    """Find biclusters in a matrix, rank them, and save them with a report."""
     _check_output(output, overwrite)
     parameters = options.parse_parameters(parameter or [])
     estimator = make_estimator(method, parameters)
     estimator.check_parameters()
+    data = source.prepare(source.read(matrix), estimator.uses_constant_lines)
+    context = _context(data, gene_sets, annotations)
     result = gingham.discover(
-        gingham.Matrix.read(
-            matrix,
-            header=header,
-            row_names=row_names,
-            decimal=decimal,
-            layer=layer,
-            transpose=transpose,
-        ),
+        data,
         estimator,
         rank_by=rank_by,
         top=top,
-        normalize=normalize,
         random_state=parameters.get("random_state", seed),
         n_jobs=jobs,
     )
-    result.save(output, overwrite=overwrite)
-    print_summary(result, output)
+    _save(result, data, context, output, overwrite)
 
 
+@with_source
 def rank(
     matrix: options.MatrixPath,
-    biclusters: Annotated[
-        Path, Argument(metavar="BICLUSTERS", help="A result folder or a truth file.")
-    ],
+    biclusters: Annotated[Path, Argument(metavar="BICLUSTERS", help=options.BICLUSTERS_HELP)],
     output: options.Output,
+    source: Source,
     by: Annotated[str, Option(metavar="MEASURE", help=options.RANKING_HELP)] = "combined",
     top: options.Top = None,
-    normalize: options.Normalize = "auto",
-    transpose: options.Transpose = False,
-    header: options.Header = None,
-    row_names: options.RowNames = None,
-    decimal: options.Decimal = None,
-    layer: options.Layer = None,
+    gene_sets: options.GeneSets = None,
+    annotations: options.Annotations = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Score, order and filter biclusters that are already known."""
     _check_output(output, overwrite)
-    data = gingham.Matrix.read(
-        matrix,
-        header=header,
-        row_names=row_names,
-        decimal=decimal,
-        layer=layer,
-        transpose=transpose,
+    given = gingham.read_biclusters(biclusters)
+    data = source.prepare(source.read(matrix))
+    context = _context(data, gene_sets, annotations)
+    _save(gingham.rank(data, given, by, top), data, context, output, overwrite)
+
+
+@with_source
+def report(
+    biclusters: Annotated[Path, Argument(metavar="DIR", help=options.BICLUSTERS_HELP)],
+    matrix: options.MatrixPath,
+    source: Source,
+    gene_sets: options.GeneSets = None,
+    annotations: options.Annotations = None,
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output", "-o", metavar="DIR", help="The folder to write into.", show_default="DIR"
+        ),
+    ] = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Redo the report of a stored result, or make one for another tool's biclusters."""
+    from gingham.io.biclusters import read_with_run
+
+    given, recorded = read_with_run(biclusters)
+    if "input" not in recorded:
+        output = output or biclusters.with_name(f"{biclusters.stem}-report")
+        _check_output(output, overwrite)
+        data = source.prepare(source.read(matrix))
+        context = _context(data, gene_sets, annotations)
+        _save(gingham.rank(data, given, "none"), data, context, output, overwrite)
+        return
+    record = recorded["preparation"]
+    is_same_rule = source.normalize in (None, record["normalize"], record["applied"])
+    if not is_same_rule or source.top_variable not in (None, record.get("top_variable")):
+        raise InputError(
+            "report repeats the preparation that the result records, so --normalize and "
+            "--top-variable cannot change. To score the biclusters on other values, use rank."
+        )
+    output = output or (biclusters if biclusters.is_dir() else biclusters.parent)
+    notes = gingham.write_report(
+        gingham.Biclustering(given, recorded),
+        source.read(matrix, recorded["input"].get("reading")),
+        output,
+        gene_sets=gene_sets or None,
+        annotations=annotations,
+        overwrite=overwrite,
     )
-    result = gingham.rank(data, biclusters, by, top, normalize=normalize)
-    result.save(output, overwrite=overwrite)
-    print_summary(result, output)
+    note(*notes)
+    print(f"Wrote {printable(output / 'report.html')}.")
+
+
+def export(
+    result: Annotated[Path, Argument(metavar="DIR", help=options.BICLUSTERS_HELP)],
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file to write.")],
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Write each bicluster's genes as a gene set, in GMT."""
+    gingham.Biclustering(gingham.read_biclusters(result)).to_gmt(output, overwrite=overwrite)
+    print(f"Wrote {printable(output)}.")
 
 
 def _check_output(output: Path, overwrite: bool) -> None:
     from gingham.io.files import check_destination
-    from gingham.result import RESULT_FILES
+    from gingham.result import REPORT_FILES, RESULT_FILES
 
-    check_destination(output, RESULT_FILES, overwrite)
+    check_destination(output, RESULT_FILES + REPORT_FILES, overwrite)
+
+
+def _context(data: "Prepared", gene_sets: list[Path] | None, annotations: Path | None) -> "Context":
+    from gingham.interpret.context import Context
+
+    return Context(data, gene_sets or None, annotations)
+
+
+def _save(
+    result: "Biclustering", data: "Prepared", context: "Context", output: Path, overwrite: bool
+) -> None:
+    """The result goes first, so that nothing that befalls the report can cost the search."""
+    from gingham.io.files import write_files
+    from gingham.report.files import report_files
+
+    result.save(output, overwrite=overwrite)
+    meaning = context.interpret(result)
+    write_files(output, report_files(result, data, meaning), overwrite)
+    note(*result.notes, *meaning.notes)
+    print_summary(result, output)

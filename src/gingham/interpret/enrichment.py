@@ -1,19 +1,18 @@
 """Which gene sets a bicluster holds more of than chance would give it."""
 
 import os
-from collections.abc import Iterable, Mapping
-from itertools import pairwise
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.stats import hypergeom
 
-from gingham.bicluster import as_biclusters
+from gingham.bicluster import Bicluster, as_biclusters
 from gingham.checks import InputError, check_count, some_of
+from gingham.interpret.significance import false_discovery_rates, overlap_chance
 from gingham.io.gene_sets import GeneSet, read_gene_sets
-from gingham.kernels.sets import incidence
 from gingham.matrix import name_as_given
 
 
@@ -40,67 +39,102 @@ def enrich(
     rising p. `q` is the Benjamini-Hochberg false-discovery rate over all the tests, also
     those without a shared gene. Names match in any letter case, and count once.
     """
-    check_count("min_size", min_size)
-    check_count("max_size", max_size, optional=True)
     result = getattr(result, "result_", result)
-    names = _distinct(_analysed_genes(result) if background is None else background)
-    place = {key: position for position, key in enumerate(names)}
-    spelled = np.array(list(names.values()), dtype=object)
-
-    def positions(genes: Iterable[Any]) -> np.ndarray:
-        return np.array(sorted({place[key] for key in map(_key, genes) if key in place}), dtype=int)
-
-    sets = _as_gene_sets(gene_sets)
-    members = [positions(one.genes) for one in sets]
-    if not any(map(len, members)):
-        examples = list(dict.fromkeys(gene for one in sets[:20] for gene in one.genes))
-        raise InputError(
-            f"No gene of the matrix is in any gene set. The matrix has {some_of(spelled)}; "
-            f"the sets have {some_of(examples)}."
-        )
-    tested = [i for i, one in enumerate(members) if min_size <= len(one) <= (max_size or len(one))]
-    in_set = incidence([members[i] for i in tested], len(place))
-    modules = [
-        positions(map(name_as_given, one.row_names or map(str, one.rows)))
-        for one in as_biclusters(result)
-    ]
-    in_module = incidence(modules, len(place))
-
-    shared = sparse.coo_array(in_module @ in_set.T)
-    module, column, overlap = shared.row, shared.col, shared.data.astype(int)
-    module_size, set_size = np.diff(in_module.indptr)[module], np.diff(in_set.indptr)[column]
-    p = _tail(overlap, module_size, set_size, len(place))
-    genes = in_module[module] * in_set[column]
-    genes.sort_indices()
-    listed = spelled[genes.indices].tolist()
-    table = pd.DataFrame(
-        {
-            "bicluster": module + 1,
-            "gene_set": [sets[tested[i]].name for i in column],
-            "description": [sets[tested[i]].description for i in column],
-            "overlap": overlap,
-            "bicluster_size": module_size,
-            "annotated": (in_module @ (in_set.sum(axis=0) > 0)).astype(int)[module],
-            "set_size": set_size,
-            "background": len(place),
-            "fold": overlap * len(place) / (module_size.astype(float) * set_size),
-            "p": p,
-            "q": _false_discovery_rates(p, len(modules) * len(tested)),
-            "genes": [", ".join(listed[a:b]) for a, b in pairwise(genes.indptr)],
-        }
+    genes = _analysed_genes(result) if background is None else background
+    return Collection(as_gene_sets(gene_sets), genes, min_size, max_size).test(
+        as_biclusters(result)
     )
-    return table.sort_values(["bicluster", "p", "gene_set"], ignore_index=True)
 
 
-def _key(gene: Any) -> str:
-    return str(gene).strip().casefold()
+class Collection:
+    """Gene sets, cut down to a background of genes."""
 
+    def __init__(
+        self,
+        sets: list[GeneSet],
+        background: Iterable[Any],
+        min_size: int = 1,
+        max_size: int | None = None,
+    ) -> None:
+        check_count("min_size", min_size)
+        check_count("max_size", max_size, optional=True)
+        spellings: dict[str, str] = {}
+        for gene in background:
+            spellings.setdefault(_key(gene), str(gene))
+        self.genes = np.array(list(spellings.values()), dtype=object)
+        self._places = {key: place for place, key in enumerate(spellings)}
+        sets = sorted(sets, key=lambda one: one.name)
+        members = self._membership([one.genes for one in sets])
+        if not members.nnz:
+            examples = list(dict.fromkeys(gene for one in sets[:20] for gene in one.genes))
+            raise InputError(
+                f"No gene of the matrix is in any gene set. The matrix has {some_of(self.genes)}; "
+                f"the sets have {some_of(examples)}. If another column of the matrix has such "
+                "names, choose it with --id-column."
+            )
+        sizes = np.diff(members.indptr)
+        tested = np.flatnonzero((sizes >= min_size) & (sizes <= (max_size or len(self.genes))))
+        self.sets, self.sizes = [sets[i] for i in tested], sizes[tested]
+        self._sets_of_gene = members[tested].T.tocsr()
+        self.is_annotated = np.diff(self._sets_of_gene.indptr) > 0
 
-def _distinct(genes: Iterable[Any]) -> dict[str, str]:
-    names: dict[str, str] = {}
-    for gene in genes:
-        names.setdefault(_key(gene), str(gene))
-    return names
+    def _membership(self, lists: Sequence[Sequence[Any]]) -> sparse.csr_array:
+        """A row per list, marking its genes. Each distinct spelling is looked up once."""
+        codes, spellings = pd.factorize(np.array(list(chain.from_iterable(lists)), dtype=object))
+        places = np.array([self._places.get(_key(gene), -1) for gene in spellings] + [-1])[codes]
+        owners = np.repeat(np.arange(len(lists)), list(map(len, lists)))[places >= 0]
+        marks = np.ones(len(owners), dtype=bool), (owners, places[places >= 0])
+        return sparse.csr_array(marks, shape=(len(lists), len(self.genes)))
+
+    def _modules(self, biclusters: Sequence[Bicluster]) -> list[np.ndarray]:
+        marks = self._membership(
+            [list(map(name_as_given, one.names("rows"))) for one in biclusters]
+        )
+        return np.split(marks.indices, marks.indptr[1:])[:-1]
+
+    def n_annotated(self, biclusters: Sequence[Bicluster]) -> np.ndarray:
+        """How many genes of each bicluster are in any set."""
+        return np.array(
+            [self.is_annotated[one].sum() for one in self._modules(biclusters)], dtype=int
+        )
+
+    def test(self, biclusters: Sequence[Bicluster]) -> pd.DataFrame:
+        modules = self._modules(biclusters)
+        parts = [self._overlaps(module) for module in modules or [np.empty(0, dtype=int)]]
+        tested, overlap, p, genes = map(np.concatenate, zip(*parts, strict=True))
+        owner = np.repeat(np.arange(len(parts)), [len(part[0]) for part in parts])
+        size = np.array(list(map(len, modules)), dtype=int)[owner]
+        columns = {
+            "bicluster": owner + 1,
+            "gene_set": np.array([one.name for one in self.sets], dtype=object)[tested],
+            "description": np.array([one.description for one in self.sets], dtype=object)[tested],
+            "overlap": overlap,
+            "bicluster_size": size,
+            "annotated": self.n_annotated(biclusters)[owner],
+            "set_size": self.sizes[tested],
+            "background": np.full(len(p), len(self.genes)),
+            "fold": overlap * len(self.genes) / (size.astype(float) * self.sizes[tested]),
+            "p": p,
+            "q": false_discovery_rates(p, len(modules) * len(self.sets)),
+            "genes": genes,
+        }
+        return pd.DataFrame(columns, copy=False)
+
+    def _overlaps(self, module: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The sets that share genes with a module, by rising p: which, how many, p, the genes."""
+        shared = self._sets_of_gene[module].tocsc()
+        tested = np.flatnonzero(np.diff(shared.indptr))
+        overlap = np.diff(shared.indptr)[tested].astype(int)
+        sizes = np.full(len(tested), len(module))
+        p = overlap_chance(overlap, sizes, self.sizes[tested], len(self.genes))
+        # One join and one split are far quicker than a join for each set.
+        names = self.genes[module]
+        words = (names + ", ")[shared.indices]
+        last = shared.indptr[tested + 1] - 1
+        words[last] = (names + "\0\n")[shared.indices[last]]
+        genes = np.array("".join(words.tolist()).split("\0\n")[:-1], dtype=object)
+        order = np.argsort(p, kind="stable")
+        return tested[order], overlap[order], p[order], genes[order]
 
 
 def _analysed_genes(result: Any) -> list[str]:
@@ -117,7 +151,9 @@ def _analysed_genes(result: Any) -> list[str]:
     ]
 
 
-def _as_gene_sets(source: Any) -> list[GeneSet]:
+def as_gene_sets(source: Any) -> list[GeneSet]:
+    if isinstance(source, GeneSet):
+        return [source]
     if isinstance(source, str | os.PathLike):
         return read_gene_sets(source)
     if isinstance(source, Mapping):
@@ -126,25 +162,11 @@ def _as_gene_sets(source: Any) -> list[GeneSet]:
             for name, genes in source.items()
         ]
     if isinstance(source, list | tuple):
-        return [one for part in source for one in _as_gene_sets(part)]
+        return [one for part in source for one in as_gene_sets(part)]
     raise InputError(
         "gene_sets must be {name: genes}, the path of a GMT file, or a list of either."
     )
 
 
-def _tail(
-    overlap: np.ndarray, module_size: np.ndarray, set_size: np.ndarray, n_genes: int
-) -> np.ndarray:
-    """The chance of this overlap or more. Many tests share their three numbers."""
-    base = n_genes + 1
-    codes, inverse = np.unique(
-        (overlap * base + module_size) * base + set_size, return_inverse=True
-    )
-    return hypergeom.sf(codes // base**2 - 1, n_genes, codes % base, codes // base % base)[inverse]
-
-
-def _false_discovery_rates(p: np.ndarray, n_tests: int) -> np.ndarray:
-    """The tests that are not listed have p = 1."""
-    order, q = np.argsort(p), np.empty(len(p))
-    q[order] = np.minimum.accumulate((p[order] * n_tests / np.arange(1, len(p) + 1))[::-1])[::-1]
-    return np.minimum(q, 1)
+def _key(gene: Any) -> str:
+    return str(gene).strip().casefold()

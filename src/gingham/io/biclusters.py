@@ -1,25 +1,161 @@
-"""Biclusters from a file: a stored result, or a truth file of the UniBic benchmark."""
+"""Biclusters from a file: ours, or another tool's. The content tells the format."""
 
 import re
+from collections import defaultdict
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from gingham.bicluster import Bicluster
+from gingham.bicluster import Bicluster, UnplacedBicluster
 from gingham.checks import InputError
 from gingham.io import stored
-from gingham.io.files import PathLike, read_lines
+from gingham.io.files import PathLike
+from gingham.io.tables import parse_rows, read_text
 
 _INDICES = r"\s*\[((?:\s*\d{1,18}\s*,)*(?:\s*\d{1,18})?)\s*\]\s*"
 _TRUTH_LINE = re.compile(rf'"?Bicluster\s*\({_INDICES},{_INDICES}\)"?[\s,;]*', re.IGNORECASE)
+_BLOCKS_TITLE = re.compile(r"#\s*(QUBIC|Unibic)\b", re.IGNORECASE)
+_BLOCKS_LIST = re.compile(r"\s*(Genes|Conds)\s*\[(\d{1,9})\]:(.*)", re.IGNORECASE)
+_BICLUST_SIZES = re.compile(r"\s*(\d{1,9})(\W)\s*(\d{1,9})\s*")
+_MEMBERS_HEADER = re.compile(r"(?=.*\bbicluster\b)(?=.*\baxis\b).*\bname\b", re.IGNORECASE)
+_AXES = dict.fromkeys(["row", "gene", "feature"], 0) | dict.fromkeys(
+    ["column", "col", "sample", "condition", "cell"], 1
+)
+_SIGNS = {"": None, "na": None, "1": 1, "+1": 1, "+": 1, "-1": -1, "−1": -1, "-": -1}
+
+
+class _Listed(NamedTuple):
+    rows: list[str]
+    columns: list[str]
+    signs: list[int | None]
 
 
 def read_biclusters(path: PathLike) -> list[Bicluster]:
-    """Read a result folder, its JSON file, or a truth file. The content tells which."""
+    """Read a result folder or its JSON, a truth file, a members table, QUBIC's or UniBic's
+    `.blocks`, or what R biclust's `writeBiclusterResults` wrote.
+
+    The last three give names alone, so `gingham.rank` has to find them in a matrix.
+    """
+    return read_with_run(path)[0]
+
+
+def read_with_run(path: PathLike) -> tuple[list[Bicluster], dict[str, Any]]:
+    """Only our own format records the run."""
     path = Path(path, stored.FILE_NAME) if Path(path).is_dir() else path
-    lines = read_lines(path)
+    lines = read_text(path)
     text = "\n".join(lines)
     if text.lstrip().startswith("{"):
-        return stored.from_json(text, path)[0]
+        return stored.from_json(text, path)
+    return _parse_foreign(lines, path), {}
+
+
+def _parse_foreign(lines: list[str], path: PathLike) -> list[Bicluster]:
+    opening = [line for line in lines[:50] if line.strip()]
+    if any(_BLOCKS_TITLE.match(line) or _BLOCKS_LIST.match(line) for line in opening):
+        return _unplaced(_parse_blocks(lines, path))
+    if any(map(_MEMBERS_HEADER.match, opening[:10])):
+        return _unplaced(_parse_members(lines, path))
+    if any(map(_BICLUST_SIZES.fullmatch, opening[:4])):
+        return _unplaced(_parse_biclust(lines, path))
     return _parse_truth(lines, path)
+
+
+def _unplaced(listed: list[_Listed]) -> list[Bicluster]:
+    rows: dict[str, int] = {}
+    columns: dict[str, int] = {}
+    return [
+        UnplacedBicluster(
+            [rows.setdefault(name, len(rows)) for name in one.rows],
+            [columns.setdefault(name, len(columns)) for name in one.columns],
+            row_names=one.rows,
+            column_names=one.columns,
+            signs=[sign or 1 for sign in one.signs] if any(one.signs) else None,
+        )
+        for one in listed
+    ]
+
+
+def _names(text: str, delimiter: str, n_declared: int, number: int, path: PathLike) -> list[str]:
+    parts = text.split(None if delimiter == " " else delimiter)
+    names = [name.strip() for name in parts if name.strip()]
+    if len(names) != n_declared:
+        raise InputError(
+            f"Line {number} of {path} has {len(names)} names where {n_declared} are declared. "
+            "The file may be cut off, or the names may hold its separator."
+        )
+    return names
+
+
+def _parse_blocks(lines: list[str], path: PathLike) -> list[_Listed]:
+    """The values of a block's rows follow its two lists, the reversed rows after a gap."""
+    listed: list[_Listed] = []
+    positions: dict[str, int] = {}
+    sign = None
+    for number, line in enumerate(lines, start=1):
+        if match := _BLOCKS_LIST.match(line):
+            names = _names(match[3], " ", int(match[2]), number, path)
+            if match[1].lower() == "genes":
+                listed.append(_Listed(names, [], [None] * len(names)))
+                positions, sign = {name: i for i, name in enumerate(names)}, None
+            elif listed:
+                listed[-1].columns.extend(names)
+        elif (name := line.rpartition(":")[0].strip()) in positions:
+            listed[-1].signs[positions[name]] = sign = sign or 1
+        elif not line.strip() and sign:
+            sign = -1
+    return _complete(listed, path)
+
+
+def _parse_biclust(lines: list[str], path: PathLike) -> list[_Listed]:
+    """After a title, three lines each: the two sizes, the rows, the columns."""
+    filled = [(number, line) for number, line in enumerate(lines, start=1) if line.strip()]
+    start = next(i for i, (_, line) in enumerate(filled) if _BICLUST_SIZES.fullmatch(line))
+    listed = []
+    for first in range(start, len(filled), 3):
+        (number, line), *lists = filled[first : first + 3]
+        if not (sizes := _BICLUST_SIZES.fullmatch(line)) or len(lists) < 2:
+            raise InputError(
+                f"Line {number} of {path} should give two sizes, and be followed by the rows "
+                "and the columns. The file may be cut off."
+            )
+        rows, columns = (
+            _names(text, sizes[2], int(size), number, path)
+            for (number, text), size in zip(lists, sizes.group(1, 3), strict=True)
+        )
+        listed.append(_Listed(rows, columns, []))
+    return listed
+
+
+def _parse_members(lines: list[str], path: PathLike) -> list[_Listed]:
+    start = next(i for i, line in enumerate(lines) if _MEMBERS_HEADER.match(line))
+    header, *rows = parse_rows([""] * start + lines[start:], path)
+    header = [name.lower() for name in header]
+    if not {"bicluster", "axis", "name"} <= set(header):
+        raise InputError(f"{path} needs columns called bicluster, axis and name.")
+    listed: dict[str, _Listed] = defaultdict(lambda: _Listed([], [], []))
+    for row in rows:
+        member = dict(zip(header, row, strict=True))
+        axis = _AXES.get(member["axis"].lower().removesuffix("s"))
+        sign = re.sub(r"[.,]0+$", "", member.get("sign", "").lower())
+        if axis is None or sign not in _SIGNS or not member["bicluster"]:
+            raise InputError(
+                f"In {path}, the line {', '.join(row)!r} needs a bicluster, an axis of row or "
+                "column, and a sign of 1, -1 or nothing."
+            )
+        one = listed[member["bicluster"]]
+        (one.columns if axis else one.rows).append(member["name"])
+        if not axis:
+            one.signs.append(_SIGNS[sign])
+    return _complete(list(listed.values()), path)
+
+
+def _complete(listed: list[_Listed], path: PathLike) -> list[_Listed]:
+    for number, one in enumerate(listed, start=1):
+        if not one.rows or not one.columns:
+            axis = "columns" if one.rows else "rows"
+            raise InputError(
+                f"Bicluster {number} of {path} has no {axis}. The file may be cut off."
+            )
+    return listed
 
 
 def _parse_truth(lines: list[str], path: PathLike) -> list[Bicluster]:
@@ -34,8 +170,9 @@ def _parse_truth(lines: list[str], path: PathLike) -> list[Bicluster]:
             raise InputError(f"Line {number} of {path} is not `Bicluster([rows], [columns])`.")
     if declared is None and not biclusters:
         raise InputError(
-            f"{path} holds no biclusters. Give a result folder, its {stored.FILE_NAME}, or a "
-            "file with a `Bicluster([rows], [columns])` on each line."
+            f"{path} holds no biclusters. Give a result folder, a table with the columns "
+            "bicluster, axis and name, a .blocks file, R biclust's results, or a file with a "
+            "`Bicluster([rows], [columns])` on each line."
         )
     if declared not in (None, len(biclusters)):
         raise InputError(f"{path} declares {declared} biclusters and holds {len(biclusters)}.")

@@ -9,15 +9,15 @@ import pandas as pd
 
 from gingham.checks import InputError, counted, some_of
 from gingham.io.cells import MISSING, is_missing, settled_decimal, to_number
-from gingham.io.layout import SUMMARY, Layout, find_layout
+from gingham.io.layout import SUMMARY, Layout, SampleRule, find_layout
 from gingham.io.records import Record, find_table
 from gingham.matrix import Matrix
 
 _SAMPLE_CELLS = 8_000
-# Totals that HTSeq and STAR add, and the weight rows of PCL files.
+# Totals that HTSeq and STAR add, and the weight and tree rows of PCL and CDT files.
 _NOT_A_GENE = re.compile(
     r'"?(__(?:no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)|'
-    r"N_(?:unmapped|multimapping|noFeature|ambiguous)|EWEIGHT|EORDER)\b"
+    r"N_(?:unmapped|multimapping|noFeature|ambiguous)|EWEIGHT|EORDER|AID(?=\W+ARRY\d+X))\b"
 )
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)"
 _DATE = re.compile(rf"\d\d?[-. ]+{_MONTH}(-\d+)?|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d", re.IGNORECASE)
@@ -25,15 +25,22 @@ _MAYBE_GROUPED = re.compile(r"\s*-?[1-9]\d{0,2}(\.\d{3})?\s*")
 
 
 def parse_delimited(
-    lines: list[str], *, header: bool | None, row_names: bool | None, decimal: str | None
+    lines: list[str],
+    *,
+    header: bool | None = None,
+    row_names: bool | None = None,
+    decimal: str | None = None,
+    id_column: str | None = None,
+    is_sample: SampleRule | None = None,
 ) -> Matrix:
+    """`is_sample` is for formats that say which columns are samples."""
     titles, records = find_table(lines)
     records, totals = _without_totals(records)
     if not records:
         raise InputError("it has no data")
     width = records[-1].width
     sample = [record.cells() for record in records[: max(12, _SAMPLE_CELLS // width)]]
-    layout = find_layout(sample, header, row_names)
+    layout = find_layout(sample, header, row_names, id_column, is_sample)
     if header is None and not layout.header and titles and titles[-1].width > max(2, width / 2):
         raise InputError(
             f"line {titles[-1].line} has {titles[-1].width} names for rows of {width} cells"

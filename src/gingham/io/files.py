@@ -90,8 +90,13 @@ def check_destination(folder: PathLike, names: Iterable[str], overwrite: bool) -
             )
 
 
-def write_files(folder: PathLike, texts: Mapping[str, str], overwrite: bool) -> None:
-    """Write every file aside first, so that a failure leaves what was there untouched."""
+def write_files(
+    folder: PathLike, texts: Mapping[str, str], overwrite: bool, outdated: Iterable[str] = ()
+) -> None:
+    """Write every file aside first, so that a failure leaves what was there untouched.
+
+    The `outdated` files describe what is being replaced, and go with it.
+    """
     check_destination(folder, texts, overwrite)
     Path(folder).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".writing-", dir=folder) as staging:
@@ -100,5 +105,7 @@ def write_files(folder: PathLike, texts: Mapping[str, str], overwrite: bool) -> 
                 file.write(text)
                 file.flush()
                 os.fsync(file.fileno())
+        for name in set(outdated) - set(texts):
+            Path(folder, name).unlink(missing_ok=True)
         for name in texts:
             Path(staging, name).replace(Path(folder, name))

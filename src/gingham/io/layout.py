@@ -1,13 +1,15 @@
 """Where the names and the numbers are in a table, judged from its first rows."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
-from gingham.checks import InputError
+from gingham.checks import InputError, some_of
 from gingham.io.cells import is_number, is_whole, is_word
 
 Row = list[str]
+SampleRule = Callable[[int, str], bool]  # of a column's position and name
 
 _ID_LABEL = re.compile(
     r"(.*[^a-z])?(ids?|names?)|id_ref|y?orf|[ug]id|index|row\w*|unnamed: 0|"
@@ -40,7 +42,13 @@ class Layout:
         return repr(self.name(position)) if self.name(position) else str(position + 1)
 
 
-def find_layout(rows: list[Row], header: bool | None, row_names: bool | None) -> Layout:
+def find_layout(
+    rows: list[Row],
+    header: bool | None,
+    row_names: bool | None,
+    id_column: str | None,
+    is_sample: SampleRule | None,
+) -> Layout:
     """`rows` start at the header, if there is one. None leaves a choice to the content."""
     first, width = rows[0], max(map(len, rows))
     if len(first) < width:  # R leaves out the corner
@@ -59,25 +67,44 @@ def find_layout(rows: list[Row], header: bool | None, row_names: bool | None) ->
         row_names = _mostly_words(columns[margin]) or (
             header and _are_numeric_ids(names[margin:], columns[margin:])
         )
-    if row_names and header and _is_row_counter(names[margin:], columns[margin:]):
+    if row_names and header and not is_sample and _is_row_counter(names[margin:], columns[margin:]):
         margin += 1
+    ids = margin if row_names else None
+    if id_column is not None:
+        ids = _position_of(id_column, names)
+    candidates = [position for position in range(margin + row_names, width) if position != ids]
+    if is_sample:
+        values = [
+            position for position in candidates if is_sample(position, names[position].strip())
+        ]
+    else:
+        values = _sample_columns(candidates, names, columns)
+    if not values:
+        raise InputError("it has no column of numbers")
+    return Layout(names if header else None, ids, values, sorted({*candidates} - {*values}))
 
+
+def _position_of(wanted: str, names: Row) -> int:
+    for position, name in enumerate(names):
+        if name.strip().lower() == wanted.lower():
+            return position
+    raise InputError(f"it has no column {wanted!r}; its columns are {some_of(names, 15)}")
+
+
+def _sample_columns(candidates: list[int], names: Row, columns: list[Row]) -> list[int]:
     has_coordinates = any(name.strip().lower().startswith(("chr", "strand")) for name in names)
     values: list[int] = []
-    annotations = []
-    for position in range(margin + row_names, width):
+    for position in candidates:
         name, cells = names[position].strip(), columns[position]
+        if name == "GWEIGHT":  # in PCL and CDT, all that comes before describes the gene
+            values.clear()
         # Among the samples, a column with any number in it is a sample with bad cells.
         is_text = _mostly_words(cells) and not (values and _numbers(cells))
         is_coordinate = has_coordinates and _COORDINATE.fullmatch(name)
-        is_summary = position == width - 1 and SUMMARY.fullmatch(name)
-        if is_text or is_coordinate or is_summary or _ANNOTATION.fullmatch(name):
-            annotations.append(position)
-        else:
+        is_summary = position == len(names) - 1 and SUMMARY.fullmatch(name)
+        if not (is_text or is_coordinate or is_summary or _ANNOTATION.fullmatch(name)):
             values.append(position)
-    if not values:
-        raise InputError("it has no column of numbers")
-    return Layout(names if header else None, margin if row_names else None, values, annotations)
+    return values
 
 
 def _numbers(cells: Row) -> Row:
@@ -142,7 +169,9 @@ def _are_numeric_ids(names: Row, columns: list[Row]) -> bool:
 
 
 def _is_row_counter(names: Row, columns: list[Row]) -> bool:
-    """R and pandas number the rows of a table whose real ids stand in the next column."""
+    """R, pandas and CDT number the rows of a table whose real ids stand in the next column."""
     counter = [cell.strip() for cell in columns[0]]
+    if len(columns) > 2 and all(re.fullmatch(r"GENE\d+X", cell) for cell in counter):
+        return True
     counts_up = any(counter == [str(i + start) for i in range(len(counter))] for start in (0, 1))
     return counts_up and not names[0].strip() and len(columns) > 2 and _mostly_words(columns[1])

@@ -28,7 +28,7 @@ class Record(NamedTuple):
 
 def find_table(lines: list[str]) -> tuple[list[Record], list[Record]]:
     """Return the titles above the table, and its records. Only a header may be a cell short."""
-    records = list(_records(lines, _find_delimiter(lines)))
+    records = find_records(lines)
     plain = [record for record in records if not record.text.startswith(_COMMENT)] or records
     widths = Counter(record.width for record in plain[len(plain) // 3 :])
     width = max(widths, key=lambda candidate: (widths[candidate], candidate), default=1)
@@ -50,6 +50,10 @@ def find_table(lines: list[str]) -> tuple[list[Record], list[Record]]:
     return records[:start], table
 
 
+def find_records(lines: list[str]) -> list[Record]:
+    return list(split_records(lines, _find_delimiter(lines)))
+
+
 def _find_delimiter(lines: list[str]) -> str:
     """The delimiter that reveals the most numbers."""
     filled = (line for line in reversed(lines) if re.search(r"\w", line))
@@ -69,7 +73,7 @@ def _find_delimiter(lines: list[str]) -> str:
     return " " if is_spaced and scores[best] < 2 and scores[" "] > scores[best] else best
 
 
-def _records(lines: list[str], delimiter: str) -> Iterator[Record]:
+def split_records(lines: list[str], delimiter: str) -> Iterator[Record]:
     """The lines that hold anything, with those joined that a quoted cell runs across."""
     content = re.compile(rf'[^\s"{delimiter}]')
     numbered = enumerate(lines, start=1)

@@ -1,0 +1,85 @@
+"""The matrix that a command reads, with the options that every such command takes."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import gingham
+
+if TYPE_CHECKING:
+    from gingham.matrix import Matrix
+    from gingham.prepare import Prepared
+
+_JUDGED = "judged from the file"
+
+
+@dataclass(frozen=True)
+class Source:
+    """None stands for an option that was not given."""
+
+    normalize: Annotated[
+        str | None,
+        Option(
+            metavar="RULE",
+            show_default="auto",
+            help="auto, none, log, counts, or rows or columns to standardise them. "
+            "auto puts counts and skewed intensities on a log scale.",
+        ),
+    ] = None
+    top_variable: Annotated[
+        int | None, Option(metavar="N", help="Keep only the N most variable genes.")
+    ] = None
+    transpose: Annotated[
+        bool | None, Option("--transpose", help="The file has samples in rows.")
+    ] = None
+    header: Annotated[
+        bool | None,
+        Option("--header/--no-header", help="The first line holds names.", show_default=_JUDGED),
+    ] = None
+    row_names: Annotated[
+        bool | None,
+        Option(
+            "--row-names/--no-row-names", help="The first column holds names.", show_default=_JUDGED
+        ),
+    ] = None
+    id_column: Annotated[
+        str | None, Option(metavar="NAME", help="The column that names the genes; in 10x, symbol.")
+    ] = None
+    decimal: Annotated[str | None, Option(metavar="MARK", help="The decimal mark, . or ,")] = None
+    sheet: Annotated[str | None, Option(metavar="NAME", help="Of a workbook.")] = None
+    layer: Annotated[str | None, Option(metavar="NAME", help="Of h5ad: a layer, or raw.")] = None
+
+    def read(self, path: Path, recorded: dict[str, Any] | None = None) -> "Matrix":
+        """With the reading options that were given or, if there are none, the `recorded` ones."""
+        given = {
+            name: value
+            for name, value in asdict(self).items()
+            if value is not None and name not in ("normalize", "top_variable")
+        }
+        return gingham.Matrix.read(path, **(given or recorded or {}))
+
+    def prepare(self, matrix: "Matrix", keep_constant: bool = False) -> "Prepared":
+        from gingham.prepare import prepare
+
+        rule = (self.normalize or "auto").lower()
+        return prepare(matrix, rule, top_variable=self.top_variable, keep_constant=keep_constant)
+
+
+def with_source(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of Source in place of the command's parameter `source`."""
+    fields = inspect.signature(Source).parameters
+    own = [one for one in inspect.signature(command).parameters.values() if one.name != "source"]
+    parameters = [one.replace(kind=one.KEYWORD_ONLY) for one in [*own, *fields.values()]]
+
+    @wraps(command)
+    def run(**values: Any) -> None:
+        command(source=Source(**{name: values.pop(name) for name in fields}), **values)
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {one.name: one.annotation for one in parameters}
+    return run

@@ -1,0 +1,52 @@
+"""The two calculations that every test of a bicluster shares."""
+
+import math
+
+import numpy as np
+from scipy.special import gammaln
+
+from gingham.kernels.jit import jit
+
+
+def overlap_chance(
+    overlaps: np.ndarray, sizes: np.ndarray, other_sizes: np.ndarray, n_all: int
+) -> np.ndarray:
+    """The hypergeometric chance that two sets out of `n_all` share so many members or more.
+
+    SciPy's takes a hundred times as long, and there may be millions of tests.
+    """
+    counts = np.array([overlaps, sizes, other_sizes], dtype=np.int64)
+    return _tails(counts, gammaln(np.arange(n_all + 1) + 1.0), np.empty(counts.shape[1]))
+
+
+@jit
+def _tails(counts: np.ndarray, log_factorial: np.ndarray, tails: np.ndarray) -> np.ndarray:
+    n_all = len(log_factorial) - 1
+    for test in range(len(tails)):
+        shared, first, second = counts[0, test], counts[1, test], counts[2, test]
+        # The terms of the smaller tail only shrink. Too few shared members with a set is
+        # too many with its complement.
+        is_low = shared * n_all <= first * second
+        if is_low:
+            shared, second = first - shared + 1, n_all - second
+        total = 0.0
+        if shared <= min(first, second):
+            neither = n_all - first - second + shared
+            margins = log_factorial[first] + log_factorial[n_all - first]
+            margins += log_factorial[second] + log_factorial[n_all - second]
+            cells = log_factorial[shared] + log_factorial[neither] + log_factorial[n_all]
+            cells += log_factorial[first - shared] + log_factorial[second - shared]
+            term = math.exp(margins - cells)
+            while term > 1e-17 * total:
+                total += term
+                term *= (first - shared) * (second - shared) / ((shared + 1) * (neither + 1))
+                shared, neither = shared + 1, neither + 1
+        tails[test] = 1 - total if is_low else total
+    return tails
+
+
+def false_discovery_rates(p: np.ndarray, n_tests: int) -> np.ndarray:
+    """Benjamini and Hochberg's q. The tests that are not listed have p = 1."""
+    order, q = np.argsort(p), np.empty(len(p))
+    q[order] = np.minimum.accumulate((p[order] * n_tests / np.arange(1, len(p) + 1))[::-1])[::-1]
+    return np.minimum(q, 1)

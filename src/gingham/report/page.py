@@ -1,0 +1,98 @@
+"""report.html."""
+
+import hashlib
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gingham.bicluster import Bicluster
+from gingham.interpret.context import Meaning
+from gingham.io.stored import to_json
+from gingham.matrix import name_as_given
+from gingham.prepare import Prepared
+from gingham.progress import track
+from gingham.report import words
+from gingham.report.html import templates
+from gingham.result import Biclustering
+from gingham.views import colors
+from gingham.views.closeup import Closeup, closeup
+from gingham.views.summary import bands, overlap_grid
+
+MOST_DRAWN = 200
+_MOST_TESTS, _MOST_BARS = 8, 3
+
+
+class Card(NamedTuple):
+    """One bicluster's part of the page. `gene_sets` and `groups` are its significant tests."""
+
+    number: int
+    bicluster: Bicluster
+    sentence: str
+    rows: list[str]
+    view: Closeup | None
+    gene_sets: list[dict[str, Any]]
+    groups: list[dict[str, Any]]
+    n_annotated: int | None
+
+
+def render_page(result: Biclustering, data: Prepared, meaning: Meaning) -> str:
+    scale = colors.scale_for(data.values)
+    nouns = words.Nouns(*(("row", "column") if scale == colors.PRESENCE else ("gene", "sample")))
+    placed = [data.narrow(one) for one in result[:MOST_DRAWN]]
+    gene_sets, groups = _significant(meaning.enrichment), _significant(meaning.annotation_tests)
+    n_annotated = meaning.collection.n_annotated(result) if meaning.collection else None
+    cards = []
+    for index, one in enumerate(track(result, "Drawing", len(result))):
+        number, view = index + 1, None
+        if index < MOST_DRAWN:
+            view = closeup(data, placed[index], scale, _bars(meaning, groups.get(number, [])))
+        cards.append(
+            Card(
+                number,
+                one,
+                words.pattern_sentence(one.pattern, nouns),
+                list(dict.fromkeys(map(name_as_given, one.names("rows")))),
+                view,
+                gene_sets.get(number, []),
+                groups.get(number, []),
+                None if n_annotated is None else int(n_annotated[index]),
+            )
+        )
+    paragraph, references = words.methods_paragraph(result, meaning)
+    page = templates().get_template("report.html")
+    return page.render(
+        identity=hashlib.sha256(to_json(result, result.run).encode()).hexdigest(),
+        run=result.run,
+        meaning=meaning,
+        nouns=nouns,
+        headline=words.headline(result, meaning, nouns),
+        cards=cards,
+        scale=scale,
+        bands=bands(data.values, placed, scale),
+        overlaps=overlap_grid(placed),
+        scores=words.SCORES,
+        leading_scores=words.leading_scores(result),
+        is_ordered_by_interest=words.is_ordered_by_interest(result),
+        steps=dict.fromkeys([*result.notes, data.record["description"], *meaning.notes]),
+        paragraph=paragraph,
+        references=references,
+        colors=colors,
+        np=np,
+    )
+
+
+def _significant(table: pd.DataFrame | None) -> dict[int, list[dict[str, Any]]]:
+    by_bicluster: dict[int, list[dict[str, Any]]] = {}
+    if table is not None:
+        best = table[table.q <= words.SIGNIFICANT].groupby("bicluster").head(_MOST_TESTS)
+        for line in best.to_dict("records"):
+            by_bicluster.setdefault(line["bicluster"], []).append(line)
+    return by_bicluster
+
+
+def _bars(meaning: Meaning, groups: list[dict[str, Any]]) -> list[pd.Series]:
+    """The annotations that say the most about this bicluster, or else the first."""
+    known = meaning.annotations
+    names = list(dict.fromkeys(line["annotation"] for line in groups)) or known.testable[:1]
+    return [known.table[name] for name in names[:_MOST_BARS] if known.axis == "columns"]

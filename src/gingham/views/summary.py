@@ -1,0 +1,56 @@
+"""Many biclusters at once."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gingham.bicluster import Bicluster
+from gingham.matrix import Values
+from gingham.metrics import jaccard
+from gingham.views.colors import Scale
+from gingham.views.lines import evenly, observed_mean, scaled_rows
+
+MOST_BICLUSTERS = 20
+_BAND_ROWS, _MOST_COLUMNS = 24, 400
+
+
+class Band(NamedTuple):
+    """Some rows of one bicluster, over the columns of all. `spans` are the runs that it holds."""
+
+    label: str
+    cells: np.ndarray
+    spans: list[tuple[int, int]]
+
+
+def bands(values: Values, biclusters: Sequence[Bicluster], scale: Scale) -> list[Band]:
+    """No one order of rows keeps overlapping biclusters whole, so each gets a band of its own."""
+    shown = biclusters[:MOST_BICLUSTERS]
+    n_rows, n_columns = values.shape
+    holds = np.array(
+        [np.isin(np.arange(n_columns), one.columns) for one in shown] or [[0] * n_columns]
+    )
+    # In Gray-code order, neighbouring groups of columns differ by one bicluster.
+    columns = evenly(np.lexsort(np.cumsum(holds, axis=0)[::-1] % 2 == 0), _MOST_COLUMNS)
+    drawn = []
+    for number, (one, is_held) in enumerate(zip(shown, holds[:, columns], strict=False), start=1):
+        cells = scaled_rows(values, evenly(one.rows, _BAND_ROWS), scale)
+        order = np.argsort(-observed_mean(cells[:, one.columns], 1), kind="stable")
+        edges = np.flatnonzero(np.diff(is_held, prepend=False, append=False)).tolist()
+        spans = list(zip(edges[::2], edges[1::2], strict=True))
+        drawn.append(Band(str(number), cells[order][:, columns], spans))
+    others = np.setdiff1d(np.arange(n_rows), [row for one in shown for row in one.rows])
+    if len(others):
+        sample = evenly(others, _BAND_ROWS if shown else 200)
+        drawn.append(
+            Band("rest" if shown else "", scaled_rows(values, sample, scale)[:, columns], [])
+        )
+    return drawn
+
+
+def overlap_grid(biclusters: Sequence[Bicluster]) -> np.ndarray:
+    """Jaccard indices of the rows below the diagonal, and of the columns above it."""
+    shown = biclusters[:MOST_BICLUSTERS]
+    grid = np.tril(jaccard(shown, shown, "rows")) + np.triu(jaccard(shown, shown, "columns"), 1)
+    np.fill_diagonal(grid, np.nan)
+    return grid
