@@ -1,8 +1,13 @@
-"""The measures and the start-up: python benchmarks/basics.py [measures|start]"""
+"""What surrounds a search: python benchmarks/basics.py [PART]..."""
+
+import tempfile
+from pathlib import Path
 
 import numpy as np
-from harness import command, main, report, seconds, yardstick
+import pandas as pd
+from harness import DATA, GASCH, command, main, report, seconds, yardstick
 
+import gingham
 from gingham.measures import MEASURES
 
 
@@ -12,9 +17,42 @@ def measures():
     report("all measures for 1,000 biclusters of 200 × 30, Y", taken / yardstick(), most=4)
 
 
+def reading():
+    values = np.random.default_rng(0).normal(8, 2, (20_000, 1000)).round(4)
+    frame = pd.DataFrame(values).rename(index="gene{}".format, columns="s{}".format)
+    with tempfile.TemporaryDirectory() as folder:
+        frame.to_csv(path := Path(folder, "matrix.tsv"), sep="\t")
+        ours = seconds(lambda: gingham.read_matrix(path), 3)
+        plain = seconds(lambda: pd.read_csv(path, sep="\t", index_col=0), 3)
+    report("reading a 20,000 × 1,000 TSV, over pandas.read_csv", ours / plain, most=1.5)
+
+
+def enrichment():
+    rng = np.random.default_rng(0)
+    genes = np.array([f"gene{i}" for i in range(20_000)], dtype=object)
+    sets = {f"set{i}": list(rng.choice(genes, rng.integers(10, 200))) for i in range(10_000)}
+    members = [rng.choice(len(genes), rng.integers(10, 200), replace=False) for _ in range(200)]
+    found = [gingham.Bicluster(rows, [0], row_names=genes[rows]) for rows in members]
+    taken = seconds(lambda: gingham.enrich(found, sets, background=genes), 3)
+    report("200 biclusters against 10,000 gene sets, Y", taken / yardstick(), most=4)
+
+
+def page():
+    known = ["--gene-sets", DATA / "real/yeast_goslim_bp.gmt"]
+    known += ["--annotations", DATA / "real/gasch2000_labels.tsv"]
+    with tempfile.TemporaryDirectory() as out:
+        gingham.discover(GASCH, top=50).save(out)
+        report(
+            "gingham report for 50 Gasch biclusters, Y",
+            command("report", out, GASCH, *known)[0],
+            most=15,
+        )
+        report("its page, MB", Path(out, "report.html").stat().st_size / 1e6, most=10)
+
+
 def start():
     report("gingham --help, Y", command("--help")[0], most=1.5)
 
 
 if __name__ == "__main__":
-    main(measures, start)
+    main(measures, reading, enrichment, page, start)

@@ -189,7 +189,7 @@ def _positions(biclusters: Sequence[Bicluster], axis: str, names: list[str]) -> 
 
 def name_as_given(name: str) -> str:
     """Undo the suffix that tells repeated names apart."""
-    return re.sub(r"#\d+$", "", name)
+    return re.sub(r"#\d+$", "", name) if "#" in name else name
 
 
 def _frame_values(frame: pd.DataFrame) -> Values:

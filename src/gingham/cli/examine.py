@@ -26,13 +26,14 @@ def compare(
     from gingham.matrix import locate
 
     metrics = gingham.metrics
-    sides = [gingham.read_biclusters(found), gingham.read_biclusters(truth)]
+    sides = gingham.read_biclusters(found), gingham.read_biclusters(truth)
     if matrix is not None:
         data = source.read(matrix)
-        sides = [
+        first, second = (
             [gingham.Bicluster(one.rows, one.columns) for one in locate(side, data)]
             for side in sides
-        ]
+        )
+        sides = first, second
     scores = {
         f"{metric.__name__}_{on}": metric(*sides, on=on)
         for on in ("rows", "cells")

@@ -39,7 +39,8 @@ class Annotations(NamedTuple):
 
 def annotations_of(matrix: Matrix, source: Any = None) -> Annotations:
     """The matrix's own annotations, and those of a path, a DataFrame, a Series or a mapping."""
-    tables, axis, notes = [], "columns", []
+    tables, axis = [], "columns"
+    notes: list[str] = []
     if source is not None:
         given, axis, notes = _joined(_as_table(source, matrix), matrix)
         tables.append(given)

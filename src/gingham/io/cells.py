@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 MISSING = frozenset(
     ["", "NA", "N/A", "n.a.", "#N/A", "#NA", "<NA>", "NaN", "-NaN", "null", "None", "missing"]
@@ -28,6 +29,7 @@ _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 _TO_PYTHON = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 
 
+@lru_cache(1 << 14)  # the first rows are judged several times over
 def to_number(cell: str, decimal: str) -> float | None:
     """The cell's value under this decimal mark: NaN if it is missing, None if it is a word."""
     text = cell.translate(_TYPOGRAPHY).strip().lower()

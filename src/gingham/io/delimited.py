@@ -11,9 +11,10 @@ from gingham.checks import InputError, counted, some_of
 from gingham.io.cells import MISSING, is_missing, settled_decimal, to_number
 from gingham.io.layout import SUMMARY, Layout, SampleRule, find_layout
 from gingham.io.records import Record, find_table
+from gingham.kernels.threads import thread_map
 from gingham.matrix import Matrix
 
-_SAMPLE_CELLS = 8_000
+_SAMPLE_CELLS, _PIECE_CELLS = 8_000, 2_000_000
 # Totals that HTSeq and STAR add, and the weight and tree rows of PCL and CDT files.
 _NOT_A_GENE = re.compile(
     r'"?(__(?:no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)|'
@@ -48,7 +49,9 @@ def parse_delimited(
 
     n_header = int(layout.header is not None)
     sampled = [row[i] for row in sample[n_header:] for i in layout.value_columns]
-    ids, values = _read_body(records[n_header:], layout, decimal, sampled)
+    body = records[n_header:]
+    values = _read_values(body, layout, decimal, sampled)
+    ids = [] if layout.id_column is None else [one.cell(layout.id_column).strip() for one in body]
 
     # Spreadsheets pad with columns that have neither a name nor a value.
     names = np.array([layout.name(position) for position in layout.value_columns], dtype=object)
@@ -58,7 +61,7 @@ def parse_delimited(
     if is_padding.any():
         values, names = values[:, ~is_padding], names[~is_padding]
     notes = _notes(titles, totals, layout, ids)
-    return Matrix(values, ids, names if layout.header else None, notes=notes)
+    return Matrix(values, ids or None, names if layout.header else None, notes=notes)
 
 
 def _without_totals(records: list[Record]) -> tuple[list[Record], list[str]]:
@@ -71,38 +74,39 @@ def _without_totals(records: list[Record]) -> tuple[list[Record], list[str]]:
     return genes, totals
 
 
-def _read_body(
+def _read_values(
     records: list[Record], layout: Layout, decimal: str | None, sampled: list[str]
-) -> tuple[list[str] | None, np.ndarray]:
-    text = "\n".join(record.text for record in records).encode()
+) -> np.ndarray:
     delimiter = records[0].delimiter
-    id_columns = [] if layout.id_column is None else [layout.id_column]
-
-    def parsed(value_type: type, **options: Any) -> pd.DataFrame:
-        kinds = dict.fromkeys(layout.value_columns, value_type) | dict.fromkeys(id_columns, object)
-        return pd.read_csv(
-            io.BytesIO(text),
-            sep=delimiter,
-            header=None,
-            usecols=list(kinds),
-            dtype=kinds,
-            keep_default_na=False,
-            skipinitialspace=True,
-            **options,
-        )
-
     mark = decimal or settled_decimal(sampled)
     try:
         if mark == delimiter or (mark is None and delimiter == ";"):
             raise ValueError("only the whole file can settle the decimal mark")
-        missing = dict.fromkeys(layout.value_columns, MISSING)
-        frame = parsed(np.float64, na_values=missing, decimal=mark or ".")
-        values = frame[layout.value_columns].to_numpy()
+        return _parsed(records, layout, np.float64, na_values=MISSING, decimal=mark or ".")
     except ValueError:
-        frame = parsed(object)
-        values = _numbers(frame[layout.value_columns].to_numpy(), records, layout, decimal)
-    ids = [name.strip() for name in frame[layout.id_column]] if id_columns else None
-    return ids, values
+        return _numbers(_parsed(records, layout, object), records, layout, decimal)
+
+
+def _parsed(records: list[Record], layout: Layout, cell_type: type, **options: Any) -> np.ndarray:
+    """Going in pieces spares several copies of the whole, and lets threads share the work."""
+    cells: np.ndarray = np.empty((len(records), len(layout.value_columns)), cell_type)
+    height = max(1000, _PIECE_CELLS // records[0].width)
+
+    def parse(start: int) -> None:
+        text = "\n".join(record.text for record in records[start : start + height])
+        cells[start : start + height] = pd.read_csv(
+            io.BytesIO(text.encode()),
+            sep=records[0].delimiter,
+            header=None,
+            usecols=layout.value_columns,
+            dtype=cell_type,
+            keep_default_na=False,
+            skipinitialspace=True,
+            **options,
+        ).to_numpy()
+
+    thread_map(parse, range(0, len(records), height), None)
+    return cells
 
 
 def _numbers(
@@ -137,22 +141,20 @@ def _numbers(
     return np.array(numbers, dtype=np.float64)[codes].reshape(cells.shape)
 
 
-def _notes(
-    titles: list[Record], totals: list[str], layout: Layout, ids: list[str] | None
-) -> list[str]:
+def _notes(titles: list[Record], totals: list[str], layout: Layout, ids: list[str]) -> list[str]:
     notes = []
     if titles:
         notes.append(f"Skipped {counted(len(titles), 'line')} above the table.")
     if layout.header is None:
         notes.append("Found no header: the first line is data, and columns are numbered from 0.")
-    if ids is None:
+    if not ids:
         notes.append("Found no row names: the first column is data, and rows are numbered from 0.")
     if layout.annotation_columns:
         labels = ", ".join(map(layout.label, layout.annotation_columns))
         notes.append(f"Set aside columns that are not samples: {labels}.")
     if totals:
         notes.append(f"Set aside rows that are not genes: {some_of(totals, 10)}.")
-    if dates := [name for name in ids or () if _DATE.fullmatch(name)]:
+    if dates := [name for name in ids if _DATE.fullmatch(name)]:
         notes.append(
             f"Some row names look like dates, so a spreadsheet probably altered them: "
             f"{some_of(dates)}. They are kept as they are."

@@ -74,7 +74,7 @@ def read(
 
 
 def _parse_text(lines: list[str], what: str, hints: dict[str, Any]) -> Matrix:
-    parse_declared = partial(parse_delimited, **hints | {"header": True, "row_names": True})
+    parse_declared = partial(partial(parse_delimited, **hints), header=True, row_names=True)
     try:
         if is_gct(lines):
             return parse_gct(lines, parse_declared)

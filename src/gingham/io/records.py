@@ -25,6 +25,12 @@ class Record(NamedTuple):
     def cells(self) -> list[str]:
         return next(csv.reader([self.text], delimiter=self.delimiter, skipinitialspace=True))
 
+    def cell(self, position: int) -> str:
+        is_plain = '"' not in self.text and self.delimiter != " "
+        return (self.text.split(self.delimiter, position + 1) if is_plain else self.cells())[
+            position
+        ]
+
 
 def find_table(lines: list[str]) -> tuple[list[Record], list[Record]]:
     """Return the titles above the table, and its records. Only a header may be a cell short."""

@@ -33,12 +33,13 @@ def read_sheet(path: PathLike, name: str | None = None) -> Sheet:
     try:
         _check_size(path)
         with open(path, "rb") as file:  # given a path, the library would go by its suffix
-            workbook = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+            workbook = CalamineWorkbook.from_filelike(file)
         names = workbook.sheet_names
         matching = [one for one in names if name is None or one.lower() == str(name).lower()]
         if not matching:
             raise InputError(f"{path} has no sheet {name!r}. Choose from {some_of(names, 30)}.")
-        rows = workbook.get_sheet_by_name(matching[0]).to_python(skip_empty_area=False)
+        sheet = workbook.get_sheet_by_name(matching[0], load_merged_cells=False)
+        rows = sheet.to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
             f"Cannot read {path} as a workbook: {error}. It may be cut off, or an archive "

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gingham.bicluster import Bicluster
+from gingham.kernels.sets import incidence
 from gingham.matrix import Values
 from gingham.metrics import jaccard
 from gingham.views.colors import Scale
@@ -27,13 +28,12 @@ def bands(values: Values, biclusters: Sequence[Bicluster], scale: Scale) -> list
     """No one order of rows keeps overlapping biclusters whole, so each gets a band of its own."""
     shown = biclusters[:MOST_BICLUSTERS]
     n_rows, n_columns = values.shape
-    holds = np.array(
-        [np.isin(np.arange(n_columns), one.columns) for one in shown] or [[0] * n_columns]
-    )
+    holds = incidence([one.columns for one in shown], n_columns).toarray() > 0
     # In Gray-code order, neighbouring groups of columns differ by one bicluster.
-    columns = evenly(np.lexsort(np.cumsum(holds, axis=0)[::-1] % 2 == 0), _MOST_COLUMNS)
+    keys = [np.arange(n_columns), *(np.cumsum(holds, axis=0)[::-1] % 2 == 0)]
+    columns = evenly(np.lexsort(keys), _MOST_COLUMNS)
     drawn = []
-    for number, (one, is_held) in enumerate(zip(shown, holds[:, columns], strict=False), start=1):
+    for number, (one, is_held) in enumerate(zip(shown, holds[:, columns], strict=True), start=1):
         cells = scaled_rows(values, evenly(one.rows, _BAND_ROWS), scale)
         order = np.argsort(-observed_mean(cells[:, one.columns], 1), kind="stable")
         edges = np.flatnonzero(np.diff(is_held, prepend=False, append=False)).tolist()
