@@ -83,3 +83,11 @@ def test_group_numbers_are_groups_and_titles_are_skipped(result):
 def test_labels_of_rows_test_the_rows(result):
     table = associate(result, dict(zip("abcdef", "xxxyyy", strict=True)))
     assert table.p[0] == pytest.approx(1 / 20)
+
+
+def test_typing_slips_in_the_values(result, write):
+    table = associate(result, write(TSV.replace("s11\tskin\t27.0", "s11\tSkin\tunknown")))
+    assert (table.q[0], table.background[1]) == (pytest.approx(3 / 495), 11)
+    assert "'unknown'" in str(table.attrs["notes"])
+    genotypes = dict(zip(SAMPLES, np.repeat(["aa", "Aa", "AA"], 4), strict=True))
+    assert associate(result, genotypes).group_size[0] == 4

@@ -1,6 +1,7 @@
 """What is known about the samples, joined to a matrix by name."""
 
 import os
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -48,7 +49,7 @@ def annotations_of(matrix: Matrix, source: Any = None) -> Annotations:
         tables.append(matrix.annotations.reset_index(drop=True))
     typed: dict[str, pd.Series] = {}
     for name, column in (item for table in tables for item in table.items()):
-        typed.setdefault(str(name), _typed(column))
+        typed.setdefault(str(name), _typed(column, notes))
     varying = {name: column for name, column in typed.items() if column.nunique() > 1}
     n_lines = matrix.shape[axis == "columns"]
     return Annotations(pd.DataFrame(varying, index=range(n_lines)), axis, notes)
@@ -90,6 +91,13 @@ def _as_table(source: Any, matrix: Matrix) -> pd.DataFrame:
         raise InputError(f"{source} needs a column of sample names and one of annotations.")
     names = max(range(len(columns)), key=lambda i: share_known(columns[i]))
     has_header = not any(n_known([rows[0][names]]))
+    if (
+        has_header
+        and len(rows) > 2
+        and rows[0].count("") > 1
+        and not any(n_known([rows[1][names]]))
+    ):
+        rows = rows[1:]  # the first line only groups the columns
     others = [i for i in range(len(columns)) if i != names and (rows[0][i] or not has_header or i)]
     labels = [rows[0][i] if has_header and rows[0][i] else f"column {i + 1}" for i in others]
     body = pd.DataFrame(rows[has_header:], columns=range(len(columns)), dtype=object)
@@ -129,14 +137,16 @@ def _joined(table: pd.DataFrame, matrix: Matrix) -> tuple[pd.DataFrame, str, lis
     return table.reset_index(drop=True).reindex(taken).reset_index(drop=True), axis, notes
 
 
-def _typed(column: pd.Series) -> pd.Series:
+def _typed(column: pd.Series, notes: list[str]) -> pd.Series:
     """Numbers are measurements, unless they only count off groups."""
     codes, distinct = pd.factorize(column)
     texts = [str(value).strip() for value in distinct]
     mark = settled_decimal(texts[:1000]) or "."
     numbers = [to_number(text, mark) for text in texts]
-    is_measured = None not in numbers and not isinstance(column.dtype, pd.CategoricalDtype)
-    if is_measured:
+    words = [text for text, number in zip(texts, numbers, strict=True) if number is None]
+    # Doses of 1, 10 and "control" are groups; ages with one "unknown" are not.
+    has_stray_words = 4 * len(words) < len(texts) > np.sum(codes >= 0) / 4
+    if (has_stray_words or not words) and not isinstance(column.dtype, pd.CategoricalDtype):
         values = pd.Series(np.array([*numbers, np.nan], dtype=float)[codes])
         values = values.where(np.isfinite(values))
         levels = np.unique(values.dropna())
@@ -144,9 +154,18 @@ def _typed(column: pd.Series) -> pd.Series:
             np.array_equal(levels, np.arange(len(levels)) + start) for start in (0, 1)
         )
         if len(levels) > 2 and not counts_off:
+            if words:
+                notes.append(f"Left out of {str(column.name)!r}, as not numbers: {some_of(words)}.")
             return values
         texts = [text.removesuffix(".0") for text in texts]
-    labels = [
-        None if is_missing(text) and _key(text) not in _NOT_MISSING else text for text in texts
-    ]
+    spellings: dict[str, str] = {}
+    labels = [_label(text, spellings) for text in texts]
     return pd.Series(pd.Categorical(np.array([*labels, None], dtype=object)[codes]))
+
+
+def _label(text: str, spellings: dict[str, str]) -> str | None:
+    """The first spelling stands for the others. Letter case matters only in genotypes like Aa."""
+    if is_missing(text) and _key(text) not in _NOT_MISSING:
+        return None
+    is_genotype = re.fullmatch(r"(([a-z])/?\2)+", text, re.IGNORECASE)
+    return text if is_genotype else spellings.setdefault(_key(text), text)

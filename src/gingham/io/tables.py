@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from gingham.checks import InputError
+from gingham.io.cells import is_number
 from gingham.io.files import PathLike, read_lines
 from gingham.io.records import Record, split_records
 from gingham.io.workbooks import is_workbook, read_sheet
@@ -25,7 +26,9 @@ def parse_rows(lines: list[str], path: PathLike) -> list[list[str]]:
         raise InputError(f"Cannot read {path}: {error}.") from error
     width = _usual_width(records)
     rows = [[_as_typed(cell.strip()) for cell in record.cells()] for record in records]
-    start = next((i for i, row in enumerate(rows) if not _is_title(row, rows[i + 1 :], width)), 0)
+    start = next(
+        (i for i, row in enumerate(rows) if not _is_title(row, rows[i + 1 : i + 999], width)), 0
+    )
     for record, row in zip(records[start:], rows[start:], strict=True):
         if any(row[max(width, len(rows[start])) :]):
             raise InputError(
@@ -62,9 +65,12 @@ def _usual_width(records: list[Record]) -> int:
 def _is_title(row: list[str], below: list[list[str]], width: int) -> bool:
     if row[0].startswith("#") and len(row) != width:
         return True
-    # A lone cell is a title, unless it heads the one column beside the names.
-    next_is_text = len(below) > 1 and below[0][1:] not in [other[1:] for other in below[1:50]]
-    return sum(map(bool, row)) < 2 and (width > 2 or (bool(row[0]) and next_is_text))
+    # A lone cell is a title, unless it heads the one column beside the names. Then the line
+    # below is data, whose value comes again or is a number.
+    is_above_header = len(below) > 1 and all(
+        below[0][1:] != other[1:] and not any(map(is_number, below[0][1:])) for other in below[1:]
+    )
+    return sum(map(bool, row)) < 2 and (width > 2 or (bool(row[0]) and is_above_header))
 
 
 def _as_typed(cell: str) -> str:
