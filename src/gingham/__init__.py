@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gingham import measures as measures
     from gingham import metrics as metrics
     from gingham import plot as plot
+    from gingham import study as study
     from gingham.bicluster import Bicluster as Bicluster
     from gingham.checks import InputError as InputError
     from gingham.interpret.association import associate as associate
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from gingham.result import load_result as load_result
 
 # Names are imported on first use, so that the command line starts quickly.
-_SUBMODULES = ("datasets", "measures", "metrics", "plot")
+_SUBMODULES = ("datasets", "measures", "metrics", "plot", "study")
 _HOMES = {
     "Bicluster": "bicluster",
     "Biclustering": "result",

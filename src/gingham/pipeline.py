@@ -1,5 +1,7 @@
 """The one way through: read, prepare, search, rank."""
 
+from functools import partial
+from inspect import signature
 from typing import Any
 
 from sklearn.base import clone
@@ -9,7 +11,7 @@ from gingham.catalog import DEFAULT_METHOD, make_estimator, method_name
 from gingham.checks import InputError
 from gingham.io.biclusters import read_biclusters
 from gingham.kernels.threads import running_kernels, thread_count
-from gingham.matrix import dense, locate
+from gingham.matrix import Matrix, dense, locate
 from gingham.methods.base import Biclusterer, describe
 from gingham.prepare import Prepared, prepare
 from gingham.ranking import RankBy, rank_biclusters, ranking_name, ranking_notes
@@ -33,7 +35,8 @@ def discover(
     ----------
     data : genes by samples, as a DataFrame, Matrix, dense or sparse array, or path;
         or an AnnData, which is transposed
-    method : a name from `gingham methods`, or a bicluster estimator, which is not changed
+    method : a name from `gingham methods`, a bicluster estimator, which is not changed, or a
+        function from an array to biclusters
     rank_by : "combined", a measure's name, "asr+vet", "none", or a function from a block
         of values to a score that is higher for better blocks
     top : how many to keep at most
@@ -43,16 +46,10 @@ def discover(
     n_jobs : threads; by default the estimator's own number, otherwise every core
     """
     ranking_name(rank_by, top)
-    estimator = _configured(method, random_state, n_jobs)
+    estimator = configure(method, random_state, n_jobs)
     keep_constant = getattr(estimator, "uses_constant_lines", False)
     prepared = prepare(data, normalize, top_variable=top_variable, keep_constant=keep_constant)
-    if isinstance(estimator, Biclusterer):
-        raw = estimator.fit(prepared).result_
-        found, run = [prepared.narrow(one) for one in raw], raw.run
-    else:
-        found = as_biclusters(estimator.fit(dense(prepared.values).copy()))
-        run = prepared.run_record() | describe(estimator)
-    return _ranked(prepared, found, run | {"method": method_name(estimator)}, rank_by, top)
+    return _ranked(prepared, *search(prepared, estimator), rank_by, top)
 
 
 def rank(
@@ -81,12 +78,34 @@ def rank(
     return _ranked(prepared, found, run, by, top)
 
 
-def _configured(method: Any, random_state: Any, n_jobs: int | None) -> Any:
+def search(data: Prepared, method: Any) -> tuple[list[Bicluster], dict[str, Any]]:
+    """A configured method's own output, as indices of `data.values`, and the record so far."""
+    if isinstance(method, Biclusterer):
+        raw = method.fit(data).result_
+        return [data.narrow(one) for one in raw], raw.run | {"method": method_name(method)}
+    values = dense(data.values).copy()
+    if isinstance(method, partial):
+        name = getattr(method.func, "__name__", "a function")
+        output, entries = (
+            method(values),
+            {"method": name, "seed": method.keywords.get("random_state")},
+        )
+    else:
+        output, entries = method.fit(values), describe(method)
+    places = locate(as_biclusters(output), Matrix.of_names(*map(range, values.shape)))
+    return places, data.run_record() | entries
+
+
+def configure(method: Any, random_state: Any, n_jobs: int | None) -> Any:
+    """A fresh estimator, or a function, with the seed and the threads set."""
     thread_count(n_jobs)
     if isinstance(method, str):
         method = make_estimator(method, {})
-    elif isinstance(method, type) or not hasattr(method, "get_params"):
+    elif isinstance(method, type) or not (hasattr(method, "get_params") or callable(method)):
         raise InputError(f"method must be a name or an estimator, such as ROCC(); got {method!r}.")
+    elif not hasattr(method, "get_params"):
+        is_seeded = "random_state" in signature(method).parameters
+        return partial(method, **{"random_state": random_state or 0} if is_seeded else {})
     estimator = clone(method)
     own = estimator.get_params(deep=False)
     if "random_state" in own and (random_state is not None or own["random_state"] is None):

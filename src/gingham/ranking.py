@@ -1,7 +1,7 @@
 """Putting biclusters in order: by one measure, or by the combined ranking."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -40,14 +40,14 @@ def rank_biclusters(
     dropped = Counter({"empty": sum(not one.area for one in biclusters)})
     candidates = [one for one in biclusters if one.area]
     if callable(by) and by not in MEASURES.values():
-        ranked = _by_measures(values, candidates, {name: by}, {name})
+        ranked = by_scores(_measured(values, candidates, {name: by}), [name], rising={name})
     elif name == "combined":
         ranked = _combined(values, candidates, dropped)
     elif name == "none":
         ranked = candidates
     else:
         measures = {part: MEASURES[part] for part in name.split("+")}
-        ranked = _by_measures(values, candidates, measures, set(HIGHER_IS_BETTER))
+        ranked = by_scores(_measured(values, candidates, measures), measures)
     kept = _measured(values, ranked[:top], MEASURES)
     dropped[f"beyond the top {top}"] = len(ranked) - len(kept)
     return kept, {
@@ -84,11 +84,10 @@ def _number(name: str, score: Any) -> float:
         raise InputError(f"{name} must return one number for a block; got {score!r}.") from error
 
 
-def _by_measures(
-    values: Values, biclusters: list[Bicluster], measures: dict[str, Measure], rising: set[str]
+def by_scores(
+    measured: list[Bicluster], measures: Collection[str], rising: Collection[str] = HIGHER_IS_BETTER
 ) -> list[Bicluster]:
     """Order by the mean of the ranks under each measure. An undefined score ranks last."""
-    measured = _measured(values, biclusters, measures)
     ranks = [
         pd.Series([one.scores[name] for one in measured], dtype=float).rank(
             ascending=name not in rising, na_option="bottom"

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from gingham.cli import examine, generate, search
+from gingham.cli import examine, generate, search, study
 from gingham.cli.console import guarded
 from gingham.version import __version__
 
@@ -39,6 +39,8 @@ for command in (
     examine.compare,
     examine.inspect,
     generate.generate,
+    study.study,
+    study.fetch,
     examine.methods,
 ):
     app.command()(guarded(command))

@@ -24,6 +24,7 @@ RANKING_HELP = "combined, asr, aligned_asr, msr, smsr, ve, vet, asr+vet or none.
 BICLUSTERS_HELP = (
     "A result folder, a members table, a .blocks file, R biclust's results or a truth file."
 )
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Of a Dask cluster to run on.")]
 GeneSets = Annotated[
     list[Path] | None, Option(metavar="FILE", help="Test for enrichment in these GMT files.")
 ]

@@ -83,12 +83,16 @@ class Biclusterer(BiclusterMixin, BaseEstimator, ABC):
 def describe(estimator: Any) -> dict[str, Any]:
     """An estimator's entries in the record of a run."""
     parameters = {
-        name: f"an array of shape {np.shape(value)}" if np.ndim(value) > 1 else plain(value)
+        name: f"an array of shape {np.shape(value)}" if _is_table(value) else plain(value)
         for name, value in estimator.get_params(deep=False).items()
         if name != "n_jobs"  # it never changes the result
     }
     seed = parameters.pop("random_state", None)
     return {"method": type(estimator).__name__, "parameters": parameters, "seed": seed}
+
+
+def _is_table(value: Any) -> bool:
+    return getattr(value, "ndim", 0) > 1
 
 
 def _two_sided(matrix: Matrix) -> Matrix:

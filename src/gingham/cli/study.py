@@ -1,0 +1,131 @@
+"""The commands for comparing methods."""
+
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import gingham
+from gingham.checks import InputError, check_choice, counted
+from gingham.cli import options
+from gingham.cli.console import note, print_table, printable
+
+
+def study(
+    output: options.Output,
+    data: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Matrices with truth files.", show_default="a generated suite"),
+    ] = None,
+    match: Annotated[str, Option(metavar="PATTERN", help="Only the datasets so named.")] = "*",
+    method: Annotated[
+        list[str] | None,
+        Option(
+            "--method",
+            "-m",
+            metavar="NAME",
+            show_default="the paper's eight, rocc and auto",
+            help="A name; 'NAME SETTING=VALUE ...' for a variant; or MODULE:NAME for your own.",
+        ),
+    ] = None,
+    parameter: Annotated[
+        list[str] | None,
+        Option("--parameter", "-p", metavar="[METHOD.]NAME=VALUE", help="For each that has it."),
+    ] = None,
+    paper_settings: Annotated[
+        bool,
+        Option("--paper-settings/--own-defaults", help="For the paper's eight methods."),
+    ] = True,
+    repeats: Annotated[int, Option(metavar="N", help="With other seeds and shuffles.")] = 1,
+    shuffle: Annotated[bool, Option(help="Put rows and columns in random order.")] = True,
+    time_limit: Annotated[float, Option(metavar="SECONDS", help="For one cell.")] = 600,
+    seed: options.Seed = 0,
+    jobs: Annotated[
+        int | None, Option(metavar="N", help="Processes.", show_default="every core")
+    ] = None,
+    scheduler: options.Scheduler = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Compare methods on matrices with known biclusters. Run it again to resume."""
+    from gingham.study import generate_suite, read_suite, run_study
+    from gingham.study.contestants import DEFAULT_METHODS
+
+    methods = _methods(method or list(DEFAULT_METHODS), parameter or [], paper_settings)
+    if data is not None:
+        suite = read_suite(data, match)
+    elif not (suite := [one for one in generate_suite(3, seed) if Path(one.name).match(match)]):
+        raise InputError(f"No generated dataset is called {match}; one is shift_20_data1.")
+    scores = run_study(
+        suite,
+        output,
+        methods,
+        repeats=repeats,
+        shuffle=shuffle,
+        random_state=seed,
+        time_limit=time_limit,
+        n_jobs=jobs,
+        client=scheduler,
+        overwrite=overwrite,
+    )
+    cells = scores[scores["filter"] == "none"]
+    if n_reused := scores.attrs["n_reused"]:
+        note(f"Reused {counted(n_reused, 'stored cell')}.")
+    for (label, status), lines in cells[cells.status != "ok"].groupby(["method", "status"]):
+        note(f"{label}: {status} on {counted(len(lines), 'dataset')}. {lines.error.iloc[0]}")
+    page = printable(output / "study.html")
+    print(f"Unfiltered means over {counted(len(suite), 'dataset')}. See {page}.")
+    shown = ["relevance_rows", "recovery_rows", "relevance_cells", "recovery_cells", "seconds"]
+    means = cells.groupby("method", sort=False)[shown].mean()
+    print_table(["method", *shown], means.map("{:.3f}".format).replace("nan", "-").itertuples())
+
+
+def fetch(
+    name: Annotated[str, Argument(metavar="NAME", help="unibic or spellman.")],
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="DIR", show_default="the user's cache")
+    ] = None,
+) -> None:
+    """Download public data, and print where it is."""
+    check_choice("The data", name, ["unibic", "spellman"])
+    print(printable(getattr(gingham.datasets, f"fetch_{name}")(output)))
+
+
+def _methods(labels: list[str], settings: list[str], paper_settings: bool) -> dict[str, Any]:
+    from gingham.study.contestants import configured
+
+    shared = options.parse_parameters(settings)
+    methods, unused = {}, set(shared)
+    for label in labels:
+        name, *own = label.split() or [""]
+        method = _imported(name) if ":" in name else configured(name, {}, paper_settings)
+        known = method.get_params() if hasattr(method, "get_params") else {}
+        changes = {}
+        for key, value in shared.items():
+            owner, _, parameter = key.rpartition(".")
+            if parameter in known and owner.lower() in ("", name.lower().replace("-", "_")):
+                changes[parameter] = value
+                unused.discard(key)
+        changes |= options.parse_parameters(own)
+        if unknown := changes.keys() - known:
+            raise InputError(f"{name} has no parameter {min(unknown)!r}.")
+        methods[label if ":" in name or own else name.lower()] = (
+            method.set_params(**changes) if changes else method
+        )
+    if unused:
+        raise InputError(f"No method of the study has the parameter {min(unused)!r}.")
+    return methods
+
+
+def _imported(name: str) -> Any:
+    """MODULE is a dotted name, or the path of a Python file."""
+    module, _, attribute = name.rpartition(":")
+    is_file = module.endswith(".py")
+    sys.path.insert(0, os.path.abspath(Path(module).parent if is_file else "."))
+    try:
+        found = getattr(import_module(Path(module).stem if is_file else module), attribute)
+    except (ImportError, AttributeError, ValueError, SyntaxError) as error:
+        raise InputError(f"Cannot load the method {name}: {error}") from error
+    return found() if isinstance(found, type) else found

@@ -1,0 +1,84 @@
+"""One method on one matrix: the search, and its scores under every filter."""
+
+import pickle
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from gingham.bicluster import Bicluster
+from gingham.checks import InputError
+from gingham.datasets import make_biclusters
+from gingham.kernels.threads import running_kernels
+from gingham.metrics import recovery, relevance
+from gingham.pipeline import configure, discover, search
+from gingham.prepare import prepare
+from gingham.ranking import by_scores, rank_biclusters
+from gingham.study.contestants import Contestant, code_version
+from gingham.study.suite import Dataset
+
+FILTERS = ("none", "asr", "vet", "msr", "smsr", "aligned_asr", "asr+vet", "combined")
+SCORES = ("relevance_rows", "recovery_rows", "relevance_cells", "recovery_cells")
+_KEPT_PER_TRUE = 3
+
+_warmed_up: set[type] = set()
+
+
+class Cell(NamedTuple):
+    dataset: Dataset
+    contestant: Contestant
+    seed: int
+    shuffle: bool
+    version: str
+
+    def __call__(self, start_clock: Callable[[], None]) -> dict[str, Any]:
+        if self.version != code_version():
+            raise InputError(f"This worker has gingham {code_version()}, not {self.version}.")
+        method = configure(pickle.loads(self.contestant.packed), self.seed, n_jobs=1)
+        _warm_up(method)
+        start_clock()
+        dataset = self.dataset.shuffled(self.seed) if self.shuffle else self.dataset
+        data = prepare(dataset.values, keep_constant=getattr(method, "uses_constant_lines", False))
+        start = time.perf_counter()
+        found = [one for one in search(data, method)[0] if one.area]
+        searched = time.perf_counter()
+        with running_kernels():
+            filtered = _filtered(data.values, found, _KEPT_PER_TRUE * len(dataset.truth))
+        scores = {
+            name: _scores([data.restore(one) for one in kept], dataset.truth)
+            for name, kept in filtered.items()
+        }
+        times = {"seconds": searched - start, "scoring_seconds": time.perf_counter() - searched}
+        return {"filters": scores, **times}
+
+
+def _warm_up(method: Any) -> None:
+    """Keep compilation out of the times and of the time limit."""
+    if type(method).__module__.startswith("gingham.") and type(method) not in _warmed_up:
+        _warmed_up.add(type(method))
+        example = make_biclusters((60, 30), 1, size=(20, 10), noise=0, random_state=0)[0]
+        try:
+            discover(example, method)
+        except InputError:  # the settings suit only larger matrices
+            return
+
+
+def _filtered(values: Any, found: list[Bicluster], top: int) -> dict[str, list[Bicluster]]:
+    measured = rank_biclusters(values, found, "none", None)[0]
+    filtered = {name: by_scores(measured, name.split("+"))[:top] for name in FILTERS[1:-1]}
+    return {
+        "none": measured,
+        **filtered,
+        "combined": rank_biclusters(values, found, "combined", top)[0],
+    }
+
+
+def _scores(kept: list[Bicluster], truth: list[Bicluster]) -> dict[str, float]:
+    scores: dict[str, float] = {"n_biclusters": len(kept)}
+    for on in ("rows", "cells"):
+        scores[f"relevance_{on}"] = relevance(kept, truth, on)
+        scores[f"recovery_{on}"] = recovery(kept, truth, on)
+    for name in ("asr", "vet"):
+        scores[f"mean_{name}"] = pd.Series([one.scores[name] for one in kept], dtype=float).mean()
+    return scores
