@@ -96,6 +96,42 @@ METHODS = {
         "Henriques, Ferreira and Madeira (2017). BicPAMS: software for biological data analysis "
         "with pattern-based biclustering. BMC Bioinformatics.",
     ),
+    "qubic": Method(
+        "QUBIC",
+        "methods.qubic",
+        "Rows that are extreme in the same columns, or the opposite",
+        "Li, Ma, Tang, Paterson and Xu (2009). QUBIC: a qualitative biclustering algorithm for "
+        "analyses of gene expression data. Nucleic Acids Research.",
+    ),
+    "plaid": Method(
+        "Plaid",
+        "methods.plaid",
+        "Layers that add up, fitted one at a time",
+        "Turner, Bailey and Krzanowski (2005). Improved biclustering of microarray data "
+        "demonstrated through systematic performance tests. Computational Statistics and Data "
+        "Analysis.",
+    ),
+    "las": Method(
+        "LAS",
+        "methods.las",
+        "Blocks whose average is unusually high or low",
+        "Shabalin, Weigman, Perou and Nobel (2009). Finding large average submatrices in high "
+        "dimensional data. Annals of Applied Statistics.",
+    ),
+    "bimax": Method(
+        "Bimax",
+        "methods.bimax",
+        "Maximal blocks of ones, or of high values",
+        "Prelić et al. (2006). A systematic comparison and evaluation of biclustering methods "
+        "for gene expression data. Bioinformatics.",
+    ),
+    "xmotifs": Method(
+        "XMotifs",
+        "methods.xmotifs",
+        "Rows that each keep one state over some columns",
+        "Murali and Kasif (2003). Extracting conserved gene expression motifs from gene "
+        "expression data. Pacific Symposium on Biocomputing.",
+    ),
 }
 DEFAULT_METHOD = "auto"
 

@@ -36,7 +36,7 @@ def thresholded(raw, threshold, direction, centre):
     return scores / abs(scores).max()
 
 
-@pytest.mark.parametrize("centre", ["mean", "median"])
+@pytest.mark.parametrize("center", ["mean", "median"])
 @pytest.mark.parametrize(("missing", "prenormalize"), [(0, False), (0.1, False), (0.1, True)])
 @pytest.mark.parametrize(
     ("pattern", "of_rows", "of_columns"),

@@ -20,14 +20,52 @@ from gingham.methods.base import Biclusterer
 # Dale et al. ran each reference program at its own defaults, but for a few settings. Where
 # gingham's defaults depart from the published method, these restore it.
 PAPER_SETTINGS: dict[str, dict[str, Any]] = {
-    "bicpams": {},
-    "cc": {},
-    "fabia": {},
-    "floc": {},
-    "isa": {},
-    "opsm": {},
-    "ppm": {},
-    "unibic": {},
+    "bicpams": {
+        "normalization": "rows",
+        "discretization": "gaussian",
+        "removed_symbols": "zero-entries",
+        "relaxation": 0,
+        "min_columns": 4,
+        "patterns_per_start": 50,
+        "masked_share": 0.3,
+        "extend": False,
+        "max_p_value": None,
+    },
+    "cc": {"search": "published", "n_biclusters": 20, "max_msr": 0.1},
+    "fabia": {"n_biclusters": 20, "extraction": "threshold", "unit": 1},
+    "floc": {"search": "published", "n_biclusters": 20},
+    "isa": {
+        "center": "mean",
+        "row_direction": "updown",
+        "prefer": "strict",
+        "min_rows": 1,
+        "min_columns": 1,
+    },
+    "opsm": {
+        "beam_width": 10,
+        "report": "per-width",
+        "refine": False,
+        "ties": "position",
+        "min_rows": 2,
+        "min_columns": 2,
+        "max_width": None,
+    },
+    "ppm": {
+        "n_biclusters": 20,
+        "init": "kmeans",
+        "n_init": 1,
+        "effects": "zero-sum",
+        "membership_prior": 0.5,
+        "cell_penalty": 0,
+        "center": "overall",
+    },
+    "unibic": {
+        "refine": False,
+        "n_parts": 4,
+        "min_columns": None,
+        "max_overlap": 1,
+        "omit_usual": False,
+    },
 }
 DEFAULT_METHODS = (*PAPER_SETTINGS, "rocc", "auto")
 

@@ -38,7 +38,7 @@ class FABIA(Biclusterer):
     non_negative : clip negative loadings and factors to zero
     max_factors_per_row, max_rows_per_factor : nL and lL; only the largest loadings are kept
     loading_scale : the root mean square given to each factor's loadings in every cycle
-    centre : take off each row's "median", "mean" or "mode", or "none"
+    center : take off each row's "median", "mean" or "mode", or "none"
     spread : divide each row by the root of its interquartile range ("quartiles") or of its
         "variance", or "none"
     unit : the matrix is first divided by this; None is the median deviation of a row
@@ -69,7 +69,7 @@ class FABIA(Biclusterer):
     max_factors_per_row: int | None = None
     max_rows_per_factor: int | None = None
     loading_scale: float | None = None
-    centre: str = "median"
+    center: str = "median"
     spread: str = "quartiles"
     unit: float | None = None
     start: str = "random"
@@ -97,7 +97,7 @@ class FABIA(Biclusterer):
             check_number("loading_scale", self.loading_scale, 1e-3, 1e3)
         if self.unit is not None:
             check_number("unit", self.unit, 1e-100)
-        check_choice("centre", self.centre, CENTRES)
+        check_choice("center", self.center, CENTRES)
         check_choice("spread", self.spread, SPREADS)
         check_choice("start", self.start, ["random", "svd"])
         check_choice("extraction", self.extraction, ["border", "threshold"])
@@ -116,7 +116,7 @@ class FABIA(Biclusterer):
     def _search(
         self, data: Prepared, rng: np.random.Generator, notes: list[str]
     ) -> list[Bicluster]:
-        scaled, medians = scaled_rows(dense(data.values), self.centre, self.spread, self.unit)
+        scaled, medians = scaled_rows(dense(data.values), self.center, self.spread, self.unit)
         is_gap = np.isnan(scaled)
         if is_gap.any():
             gaps = counted(int(is_gap.sum()), "missing cell")

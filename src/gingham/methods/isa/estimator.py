@@ -43,7 +43,7 @@ class ISA(Biclusterer):
         Every pair is tried.
     row_direction, column_direction : keep high scores ("up"), low ones ("down") or both
         ("updown")
-    centre : measure scores from their "median", or threshold them around their "mean" and
+    center : measure scores from their "median", or threshold them around their "mean" and
         leave them unshifted, as published
     n_seeds, seed_size : the number of random seeds, and of rows in each
     seeds : starts to use instead: a mask or weights over the matrix's rows, or a line of
@@ -70,7 +70,7 @@ class ISA(Biclusterer):
     column_thresholds: Any = _GRID
     row_direction: str = "up"
     column_direction: str = "updown"
-    centre: str = "median"
+    center: str = "median"
     n_seeds: int = 100
     seed_size: int = 2
     seeds: Any = None
@@ -93,7 +93,7 @@ class ISA(Biclusterer):
         self._threshold_pairs()
         check_choice("row_direction", self.row_direction, _DIRECTIONS)
         check_choice("column_direction", self.column_direction, _DIRECTIONS)
-        check_choice("centre", self.centre, ["median", "mean"])
+        check_choice("center", self.center, ["median", "mean"])
         check_choice("prefer", self.prefer, ["stable", "strict"])
         check_choice("prenormalize", self.prenormalize, [True, False])
         check_choice("convergence", self.convergence, ["correlation", "change"])
@@ -214,7 +214,7 @@ class ISA(Biclusterer):
         self, tables: tuple[Table, Table], seeds: np.ndarray, pair: tuple[float, float]
     ) -> Iterator[Modules]:
         row_cut, column_cut = (
-            Cut(threshold, direction != "down", direction != "up", self.centre == "median")
+            Cut(threshold, direction != "down", direction != "up", self.center == "median")
             for threshold, direction in zip(
                 pair, (self.row_direction, self.column_direction), strict=True
             )

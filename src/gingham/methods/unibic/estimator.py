@@ -36,7 +36,8 @@ class UniBic(Biclusterer):
     slack : columns that a row may miss beyond that, while a seed grows (e)
     quantile : below 0.5, only this share at each end of a row is used (q)
     n_levels : levels per row, or per tail (r); by default every value has its own
-    min_columns : the least width of a seed and of a core (k)
+    min_columns : the least width of a seed and of a core (k); None is the published rule,
+        3 and a thirtieth of the columns, and at least 4
     max_overlap : share of its cells that a bicluster may have in one better bicluster (f)
     n_parts : seeds are pairs within one of this many parts of the rows; by default a part
         has up to 1,000 rows
@@ -50,7 +51,7 @@ class UniBic(Biclusterer):
     slack: int = 1
     quantile: float = 0.5
     n_levels: int | None = None
-    min_columns: int = 4
+    min_columns: int | None = 4
     max_overlap: float = 0.75
     n_parts: int | None = None
     refine: bool = True
@@ -64,7 +65,7 @@ class UniBic(Biclusterer):
         check_count("slack", self.slack, 0)
         check_number("quantile", self.quantile, 0, 0.5)
         check_count("n_levels", self.n_levels, optional=True)
-        check_count("min_columns", self.min_columns, 2)
+        check_count("min_columns", self.min_columns, 2, optional=True)
         check_number("max_overlap", self.max_overlap, 0, 1)
         check_count("n_parts", self.n_parts, optional=True)
         check_choice("refine", self.refine, (True, False))
@@ -87,7 +88,7 @@ class UniBic(Biclusterer):
         n_levels = min(self.n_levels or n_columns, n_columns)
         sequences = Sequences.of(data.values, self.quantile, n_levels, self.omit_usual)
         n_parts = self.n_parts or -(-n_rows // _ROWS_PER_PART)
-        seeds = best_pairs(sequences, n_parts, self.min_columns, self.n_jobs)
+        seeds = best_pairs(sequences, n_parts, self._least_width(sequences), self.n_jobs)
         work = partial(self._bicluster, sequences, Refiner(sequences.levels, self.consistency))
 
         n_threads = thread_count(self.n_jobs) if n_rows * n_columns > _CELLS_FOR_THREADS else 1
@@ -98,8 +99,13 @@ class UniBic(Biclusterer):
         found.sort(key=lambda one: -(one.scores["surprise"] if self.refine else one.area))
         return without_overlaps(found, (n_rows, n_columns), self.max_overlap, self.max_biclusters)
 
+    def _least_width(self, sequences: Sequences) -> int:
+        return self.min_columns or max(4, 3 + sequences.levels.shape[1] // 30)
+
     def _bicluster(self, sequences: Sequences, refiner: Refiner, seed: Seed) -> Bicluster | None:
-        core, trend = grow(sequences, seed, self.min_columns, self.consistency, self.slack)
+        core, trend = grow(
+            sequences, seed, self._least_width(sequences), self.consistency, self.slack
+        )
         if self.refine:
             trend, surprise = refiner.refine(core, trend)
         else:
