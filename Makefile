@@ -10,7 +10,7 @@ demo: $(VENV)/installed
 	$(BIN)/gingham compare demo/result demo/truth.json
 
 test: $(VENV)/installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .

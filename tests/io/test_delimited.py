@@ -30,7 +30,7 @@ def check(frame, rows, columns, values):
 
 SAME_MATRIX = {
     "clean": CLEAN,
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "utf-16": CLEAN.encode("utf-16"),
     "bom": CLEAN.encode("utf-8-sig"),
     "windows-1252": CLEAN.encode("cp1252"),
@@ -126,7 +126,7 @@ LONG = "id\ta\tb\n" + "".join(f"g{i}\t{i}\t7\n" for i in range(5000))
     [
         ("", "empty"),
         (b"\x89PNG\0\0\1\2", "binary"),
-        (gzip.compress(LONG.encode())[:300], "cut-off"),
+        (gzip.compress(LONG.encode(), mtime=0)[:300], "cut-off"),
         (table("id a b / A 1 2 / B 3"), "line 3.*cut off"),
         (table("id a b / A 1 2 / B 3 4 5 / C 6 7"), "line 3"),
         (table("id a b / A 1 high / B 3 4"), "'high'.*row 'A', column 'b'"),

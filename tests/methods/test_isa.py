@@ -27,11 +27,11 @@ def product(table, scores):
     return np.nan_to_num(table) @ scores * np.linalg.norm(scores) / np.where(seen, seen, np.inf)
 
 
-def thresholded(raw, threshold, direction, centre):
-    away = raw - getattr(np, centre)(raw)
+def thresholded(raw, threshold, direction, center):
+    away = raw - getattr(np, center)(raw)
     stands_out = {"up": away, "down": -away, "updown": abs(away)}[direction]
     scores = np.where(
-        stands_out > threshold * raw.std(ddof=1), raw if centre == "mean" else away, 0
+        stands_out > threshold * raw.std(ddof=1), raw if center == "mean" else away, 0
     )
     return scores / abs(scores).max()
 
@@ -43,7 +43,7 @@ def thresholded(raw, threshold, direction, centre):
     [("up", "up", "up"), ("down", "up", "down"), ("up", "updown", "updown")],
 )
 def test_a_seed_ends_where_the_naive_iteration_does(
-    pattern, of_rows, of_columns, missing, prenormalize, centre
+    pattern, of_rows, of_columns, missing, prenormalize, center
 ):
     values, truth = planted(pattern=pattern, missing=missing)
     rows = np.isin(range(121), truth[0].rows[:4]).astype(float)
@@ -51,7 +51,7 @@ def test_a_seed_ends_where_the_naive_iteration_does(
         seeds=rows,
         row_direction=of_rows,
         column_direction=of_columns,
-        centre=centre,
+        center=center,
         prenormalize=prenormalize,
         convergence="change",
         n_permutations=0,
@@ -61,8 +61,8 @@ def test_a_seed_ends_where_the_naive_iteration_does(
     by_row = standardized(values, 1)
     by_column = standardized(by_row if prenormalize else values, 0)
     for _ in range(30):
-        columns = thresholded(product(by_column.T, rows), 1.2, of_columns, centre)
-        rows = thresholded(product(by_row, columns), 1.5, of_rows, centre)
+        columns = thresholded(product(by_column.T, rows), 1.2, of_columns, center)
+        rows = thresholded(product(by_row, columns), 1.5, of_rows, center)
     assert model.row_scores_.toarray()[0] == pytest.approx(rows, abs=1e-3)
     assert model.column_scores_.toarray()[0] == pytest.approx(columns, abs=1e-3)
     rows, columns = rows / np.linalg.norm(rows), columns / np.linalg.norm(columns)
