@@ -18,6 +18,8 @@ class Bicluster:
     signs : +1 or -1 per row given; -1 marks a row that runs the other way
     pattern : what the rows have in common, in plain words
     scores : measure name to value
+    row_stability, column_stability : per index given, the share of repeated runs that kept it
+    methods : those of an ensemble that found it
     """
 
     def __init__(
@@ -30,12 +32,17 @@ class Bicluster:
         signs: Sequence[int] | np.ndarray | None = None,
         pattern: str | None = None,
         scores: Mapping[str, float] | None = None,
+        row_stability: Sequence[float] | np.ndarray | None = None,
+        column_stability: Sequence[float] | np.ndarray | None = None,
+        methods: Sequence[str] | None = None,
     ) -> None:
         given_rows, given_columns = _indices(rows, "rows"), _indices(columns, "columns")
         for label, values, indices in [
             ("row_names", row_names, given_rows),
             ("column_names", column_names, given_columns),
             ("signs", signs, given_rows),
+            ("row_stability", row_stability, given_rows),
+            ("column_stability", column_stability, given_columns),
         ]:
             if values is not None and len(values) != len(indices):
                 raise InputError(f"{label} has {len(values)} entries for {len(indices)} indices.")
@@ -48,6 +55,9 @@ class Bicluster:
         self.signs = None if signs is None else np.asarray(signs, dtype=np.int64)[row_order]
         self.pattern = pattern
         self.scores = dict(scores or {})
+        self.row_stability = _shares(row_stability, row_order)
+        self.column_stability = _shares(column_stability, column_order)
+        self.methods = None if methods is None else [str(name) for name in methods]
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -120,6 +130,10 @@ def _sorted(indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if (indices[1:] > indices[:-1]).all():
         return indices, np.arange(len(indices))
     return np.unique(indices, return_index=True)
+
+
+def _shares(shares: Sequence[float] | np.ndarray | None, order: np.ndarray) -> np.ndarray | None:
+    return None if shares is None else np.asarray(shares, dtype=float)[order]
 
 
 def _reordered(names: Sequence[str] | None, order: np.ndarray) -> list[str] | None:

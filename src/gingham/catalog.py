@@ -132,6 +132,21 @@ METHODS = {
         "Murali and Kasif (2003). Extracting conserved gene expression motifs from gene "
         "expression data. Pacific Symposium on Biocomputing.",
     ),
+    "spectral-coclustering": Method(
+        "SpectralCoclustering",
+        "methods.spectral",
+        "High blocks that divide up the rows and the columns",
+        "Dhillon (2001). Co-clustering documents and words using bipartite spectral graph "
+        "partitioning. KDD.",
+    ),
+    "spectral-biclustering": Method(
+        "SpectralBiclustering",
+        "methods.spectral",
+        "A checkerboard that covers every row and column",
+        "Kluger, Basri, Chang and Gerstein (2003). Spectral biclustering of microarray data: "
+        "coclustering genes and conditions. Genome Research.",
+    ),
+    "ensemble": Method("Ensemble", "consensus.ensemble", "What several methods agree on"),
 }
 DEFAULT_METHOD = "auto"
 
@@ -148,9 +163,9 @@ def make_estimator(name: str, parameters: dict[str, Any]) -> Any:
     return estimator.set_params(**parameters)
 
 
-def method_name(estimator: Any) -> str:
-    """The name in the table, or the class name of someone else's estimator."""
-    kind = type(estimator)
+def label_of(method: Any) -> str:
+    """The name in the table, or that of someone else's function or class."""
+    kind = type(method)
     is_ours = kind.__module__.startswith("gingham.")
     names = (name for name, one in METHODS.items() if is_ours and one.estimator == kind.__name__)
-    return next(names, kind.__name__)
+    return next(names, getattr(getattr(method, "func", method), "__name__", kind.__name__))

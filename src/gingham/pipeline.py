@@ -1,21 +1,18 @@
 """The one way through: read, prepare, search, rank."""
 
-from functools import partial
-from inspect import signature
 from typing import Any
 
-from sklearn.base import clone
-
 from gingham.bicluster import Bicluster, as_biclusters
-from gingham.catalog import DEFAULT_METHOD, make_estimator, method_name
-from gingham.checks import InputError
+from gingham.catalog import DEFAULT_METHOD
+from gingham.checks import InputError, check_count
+from gingham.consensus.stability import MIN_JACCARD, SHARE, with_stability
 from gingham.io.biclusters import read_biclusters
-from gingham.kernels.threads import running_kernels, thread_count
-from gingham.matrix import Matrix, dense, locate
-from gingham.methods.base import Biclusterer, describe
+from gingham.kernels.threads import running_kernels
+from gingham.matrix import locate
 from gingham.prepare import Prepared, prepare
 from gingham.ranking import RankBy, rank_biclusters, ranking_name, ranking_notes
 from gingham.result import Biclustering
+from gingham.searching import configure, search
 
 
 def discover(
@@ -26,6 +23,7 @@ def discover(
     top: int | None = None,
     normalize: str = "auto",
     top_variable: int | None = None,
+    stability: int | None = None,
     random_state: Any = None,
     n_jobs: int | None = None,
 ) -> Biclustering:
@@ -42,14 +40,28 @@ def discover(
     top : how many to keep at most
     normalize : "auto", "none", "log", "counts", "rows" or "columns"
     top_variable : search only this many rows, those that vary the most
+    stability : repeat the search on this many subsamples, and give each bicluster and each
+        member the share of runs in which it came back
     random_state : the seed; by default the estimator's own if it has one, otherwise 0
     n_jobs : threads; by default the estimator's own number, otherwise every core
     """
     ranking_name(rank_by, top)
+    check_count("stability", stability, optional=True)
     estimator = configure(method, random_state, n_jobs)
+    if stability and getattr(estimator, "results", None) is not None:
+        raise InputError(
+            "Existing results cannot be searched for again, so they have no stability."
+        )
     keep_constant = getattr(estimator, "uses_constant_lines", False)
     prepared = prepare(data, normalize, top_variable=top_variable, keep_constant=keep_constant)
-    return _ranked(prepared, *search(prepared, estimator), rank_by, top)
+    result = _ranked(prepared, *search(prepared, estimator), rank_by, top)
+    if not stability:
+        return result
+    seed = result.run["seed"] if isinstance(result.run["seed"], int) else 0
+    with running_kernels():
+        stable = with_stability(result, prepared, estimator, stability, seed, n_jobs)
+    record = {"n_runs": int(stability), "share": SHARE, "min_jaccard": MIN_JACCARD}
+    return Biclustering(stable, result.run | {"stability": record})
 
 
 def rank(
@@ -76,43 +88,6 @@ def rank(
     if n_cut := sum(a.shape != b.shape for a, b in zip(located, found, strict=True)):
         run["notes"].append(f"{n_cut} of the biclusters lost members that were set aside.")
     return _ranked(prepared, found, run, by, top)
-
-
-def search(data: Prepared, method: Any) -> tuple[list[Bicluster], dict[str, Any]]:
-    """A configured method's own output, as indices of `data.values`, and the record so far."""
-    if isinstance(method, Biclusterer):
-        raw = method.fit(data).result_
-        return [data.narrow(one) for one in raw], raw.run | {"method": method_name(method)}
-    values = dense(data.values).copy()
-    if isinstance(method, partial):
-        name = getattr(method.func, "__name__", "a function")
-        output, entries = (
-            method(values),
-            {"method": name, "seed": method.keywords.get("random_state")},
-        )
-    else:
-        output, entries = method.fit(values), describe(method)
-    places = locate(as_biclusters(output), Matrix.of_names(*map(range, values.shape)))
-    return places, data.run_record() | entries
-
-
-def configure(method: Any, random_state: Any, n_jobs: int | None) -> Any:
-    """A fresh estimator, or a function, with the seed and the threads set."""
-    thread_count(n_jobs)
-    if isinstance(method, str):
-        method = make_estimator(method, {})
-    elif isinstance(method, type) or not (hasattr(method, "get_params") or callable(method)):
-        raise InputError(f"method must be a name or an estimator, such as ROCC(); got {method!r}.")
-    elif not hasattr(method, "get_params"):
-        is_seeded = "random_state" in signature(method).parameters
-        return partial(method, **{"random_state": random_state or 0} if is_seeded else {})
-    estimator = clone(method)
-    own = estimator.get_params(deep=False)
-    if "random_state" in own and (random_state is not None or own["random_state"] is None):
-        estimator.set_params(random_state=0 if random_state is None else random_state)
-    if "n_jobs" in own and n_jobs is not None:
-        estimator.set_params(n_jobs=n_jobs)
-    return estimator
 
 
 def _ranked(

@@ -1,6 +1,6 @@
 """The part of a matrix that can be searched, on a usable scale, with a record of what was done."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,15 @@ class Prepared:
             signs=None if bicluster.signs is None else bicluster.signs[kept],
             pattern=bicluster.pattern,
             scores=bicluster.scores,
+            methods=bicluster.methods,
         )
+
+    def part(self, rows: np.ndarray, columns: np.ndarray, keep_constant: bool) -> "Prepared":
+        """These lines of `values`, less those that carry nothing without the others."""
+        usable = _usable_lines(submatrix(self.values, rows, columns), keep_constant)
+        rows, columns = rows[usable[0]], columns[usable[1]]
+        values = submatrix(self.values, rows, columns)
+        return replace(self, values=values, rows=self.rows[rows], columns=self.columns[columns])
 
     def run_record(self) -> dict[str, Any]:
         """The start of a result's `run`: everything that is known before the search."""

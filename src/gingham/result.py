@@ -74,11 +74,17 @@ class Biclustering(Sequence[Bicluster]):
             for number, one in enumerate(self, start=1)
         ]
         columns = ["bicluster", "n_rows", "n_columns", "pattern", *scores, "rows", "columns"]
-        return pd.DataFrame(lines, columns=columns)
+        frame = pd.DataFrame(lines, columns=columns)
+        if any(one.methods for one in self):
+            frame.insert(4, "methods", [", ".join(one.methods or ()) for one in self])
+        return frame
 
     def members(self) -> pd.DataFrame:
-        """A line per member: bicluster, axis, name and, for rows where known, sign."""
+        """A line per member: bicluster, axis, name and, where known, sign and stability."""
         frame = pd.DataFrame(self._member_lines(), columns=["bicluster", "axis", "name", "sign"])
+        if self and all(one.row_stability is not None for one in self):
+            shares = [side for one in self for side in (one.row_stability, one.column_stability)]
+            frame["stability"] = np.concatenate(shares)  # type: ignore[arg-type]
         return frame.astype({"sign": "Int64"})
 
     def _member_lines(self) -> Iterator[tuple[int, str, str, int | None]]:

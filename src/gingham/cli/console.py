@@ -77,6 +77,7 @@ def print_summary(result: "Biclustering", folder: Path) -> None:
         return
     by = result.run["ranking"]["by"]
     scores = {"combined": ["evidence"], "none": []}.get(by, by.split("+"))
+    scores += [name for name in ("support", "stability") if name in result[0].scores]
     print_table(
         ["#", "rows", "columns", "pattern", *scores, "first rows"],
         (

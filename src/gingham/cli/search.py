@@ -36,25 +36,33 @@ def run(
     jobs: Annotated[
         int | None, Option(metavar="N", help="Threads.", show_default="every core")
     ] = None,
+    stability: Annotated[
+        int | None, Option(metavar="N", help="Repeat on N subsamples, to see what comes back.")
+    ] = None,
+    scheduler: options.Scheduler = None,
     gene_sets: options.GeneSets = None,
     annotations: options.Annotations = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find biclusters in a matrix, rank them, and save them with a report."""
+    from gingham.kernels.cluster import on_cluster
+
     _check_output(output, overwrite)
     parameters = options.parse_parameters(parameter or [])
     estimator = make_estimator(method, parameters)
     estimator.check_parameters()
     data = source.prepare(source.read(matrix), estimator.uses_constant_lines)
     context = _context(data, gene_sets, annotations)
-    result = gingham.discover(
-        data,
-        estimator,
-        rank_by=rank_by,
-        top=top,
-        random_state=parameters.get("random_state", seed),
-        n_jobs=jobs,
-    )
+    with on_cluster(scheduler):
+        result = gingham.discover(
+            data,
+            estimator,
+            rank_by=rank_by,
+            top=top,
+            stability=stability,
+            random_state=parameters.get("random_state", seed),
+            n_jobs=jobs,
+        )
     _save(result, data, context, output, overwrite)
 
 

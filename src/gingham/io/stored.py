@@ -14,10 +14,18 @@ from gingham.io.files import PathLike
 FORMAT = 1
 FILE_NAME = "biclusters.json"
 _FIELDS = ("rows", "columns", "row_names", "column_names", "signs", "pattern", "scores")
+_RARE_FIELDS = ("row_stability", "column_stability", "methods")  # written only where known
 
 
 def to_json(biclusters: Iterable[Bicluster], run: dict[str, Any]) -> str:
-    entries = [{field: getattr(one, field) for field in _FIELDS} for one in biclusters]
+    entries = [
+        {
+            field: value
+            for field in _FIELDS + _RARE_FIELDS
+            if (value := getattr(one, field)) is not None or field in _FIELDS
+        }
+        for one in biclusters
+    ]
     document = plain({"format": FORMAT, "run": run, "biclusters": entries})
     return json.dumps(document, allow_nan=False, ensure_ascii=False) + "\n"
 
@@ -41,7 +49,7 @@ def _bicluster(entry: dict[str, Any]) -> Bicluster:
         name: math.nan if value is None else float(value)
         for name, value in (entry.get("scores") or {}).items()
     }
-    optional = {field: entry.get(field) for field in _FIELDS[2:-1]}
+    optional = {field: entry.get(field) for field in _FIELDS[2:-1] + _RARE_FIELDS}
     return Bicluster(entry["rows"], entry["columns"], scores=scores, **optional)
 
 

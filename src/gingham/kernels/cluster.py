@@ -1,8 +1,51 @@
-"""Reaching a Dask cluster."""
+"""Whole searches as joblib tasks: on threads here, or on a Dask cluster."""
 
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+from joblib import Parallel, delayed, parallel_config
+
 from gingham.checks import InputError
+from gingham.kernels.threads import Outcome, Task, obey
+from gingham.progress import track
+
+
+class _Stop(threading.Event):
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _Stop, ()  # another process is stopped by its own backend
+
+
+def job_map(
+    work: Callable[[Task], Outcome], tasks: Sequence[Task], n_jobs: int | None, description: str
+) -> list[Outcome]:
+    """`thread_map`, but on the backend that `joblib.parallel_config` names, if any."""
+    stop = _Stop()
+    run = Parallel(n_jobs or -1, prefer="threads", batch_size=1, return_as="generator")
+    try:
+        outcomes = run(delayed(_obeying)(stop, work, task) for task in tasks)
+        return list(track(outcomes, description, len(tasks)))
+    finally:
+        stop.set()
+
+
+def _obeying(stop: _Stop, work: Callable[[Task], Outcome], task: Task) -> Outcome:
+    obey(stop)
+    try:
+        return work(task)
+    finally:
+        obey(None)
+
+
+@contextmanager
+def on_cluster(address: str | None) -> Iterator[None]:
+    """Send `job_map`'s tasks to the scheduler at this address, if there is one."""
+    if address is None:
+        yield
+        return
+    with connect(address), parallel_config(backend="dask"):
+        yield
 
 
 def connect(address: str) -> Any:

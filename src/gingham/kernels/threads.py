@@ -40,14 +40,24 @@ def thread_map(
     """Run `work` on each task, and return the outcomes in the order of the tasks."""
     n_threads = min(thread_count(n_jobs), len(tasks))
     if n_threads <= 1:
-        return list(track(map(work, tasks), description, len(tasks)))
+        return [_unless_stopped(work, task) for task in track(tasks, description, len(tasks))]
     stop = threading.Event()
-    pool = ThreadPoolExecutor(n_threads, initializer=setattr, initargs=(_worker, "stop", stop))
+    pool = ThreadPoolExecutor(n_threads, initializer=obey, initargs=(stop,))
     try:
         return list(track(pool.map(work, tasks), description, len(tasks)))
     finally:
         stop.set()
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _unless_stopped(work: Callable[[Task], Outcome], task: Task) -> Outcome:
+    checkpoint()
+    return work(task)
+
+
+def obey(stop: threading.Event | None) -> None:
+    """Let `stop` end this thread's work at its next checkpoint."""
+    _worker.stop = stop
 
 
 def checkpoint() -> None:

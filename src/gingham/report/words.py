@@ -159,7 +159,9 @@ def methods_paragraph(result: Biclustering, meaning: Meaning) -> tuple[str, list
         sentences.append(f"At most the first {ranking['top']} were kept.")
     if stability := run.get("stability"):
         sentences.append(
-            f"For stability, the search was repeated on {stability['n_runs']} random subsamples."
+            f"For stability, the search was rerun on {counted(stability['n_runs'], 'subsample')} "
+            f"of {stability['share']:.0%} of the rows and columns; a bicluster came back if its "
+            f"cells there matched a find at a Jaccard index of {stability['min_jaccard']} or more."
         )
     if meaning.collection is not None:
         files = f" ({', '.join(meaning.gene_set_files)})" * bool(meaning.gene_set_files)

@@ -12,9 +12,10 @@ from gingham.checks import InputError
 from gingham.datasets import make_biclusters
 from gingham.kernels.threads import running_kernels
 from gingham.metrics import recovery, relevance
-from gingham.pipeline import configure, discover, search
+from gingham.pipeline import discover
 from gingham.prepare import prepare
 from gingham.ranking import by_scores, rank_biclusters
+from gingham.searching import configure, search
 from gingham.study.contestants import Contestant, code_version
 from gingham.study.suite import Dataset
 

@@ -13,7 +13,7 @@ import cloudpickle
 import joblib
 
 from gingham import version
-from gingham.catalog import make_estimator, method_name
+from gingham.catalog import label_of, make_estimator
 from gingham.checks import InputError
 from gingham.methods.base import Biclusterer
 
@@ -81,7 +81,7 @@ class Contestant(NamedTuple):
 
 def configured(name: str, parameters: dict[str, Any], paper_settings: bool) -> Any:
     estimator = make_estimator(name, {})
-    published = PAPER_SETTINGS.get(method_name(estimator), {}) if paper_settings else {}
+    published = PAPER_SETTINGS.get(label_of(estimator), {}) if paper_settings else {}
     return make_estimator(name, published | parameters)
 
 
@@ -105,7 +105,7 @@ def as_contestants(methods: Any, paper_settings: bool) -> list[Contestant]:
             )
         if isinstance(method, Biclusterer):
             method.check_parameters()
-        label = str(label or getattr(method, "__name__", None) or method_name(method))
+        label = str(label or label_of(method))
         if label in contestants:
             raise InputError(f"Two methods are called {label!r}. Give them labels of their own.")
         contestants[label] = _contestant(label, method)

@@ -107,9 +107,10 @@ def change_under_filters(scores: pd.DataFrame, on: str) -> Figure:
     for panel in panels:
         panel.axhline(0, color="0.8", lw=0.8, zorder=0)
         panel.axvline(0, color="0.8", lw=0.8, zorder=0)
-        if panel is not panels[0]:
-            panel.sharex(panels[0])
-            panel.sharey(panels[0])
+        panel.update_datalim(
+            [(across.min(axis=None), up.min(axis=None)), (across.max(axis=None), up.max(axis=None))]
+        )
+        panel.autoscale_view()
     return figure
 
 

@@ -1,0 +1,160 @@
+"""The experiments of Deodhar et al. (2009). Figures go into benchmarks/figures.
+
+python benchmarks/rocc_paper.py [synthetic] [yeast] [lung]
+"""
+
+from itertools import product
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from harness import DATA, GASCH, main, report, yeast_links
+from real import labels_of
+from rocc import planted_in_uniform
+from sklearn.cluster import KMeans
+
+import gingham
+from gingham.metrics import link_recovery, rnia
+from gingham.prepare import prepare
+
+FIGURES = Path(__file__).with_name("figures")
+GORDON = DATA / "real/gordon2002.tsv.gz"
+N_COCLUSTERS = 175
+
+
+def save(figure, name):
+    FIGURES.mkdir(exist_ok=True)
+    figure.savefig(FIGURES / name, dpi=90)
+
+
+def reconstruction(values, biclusters, scheme):
+    """Each co-cluster's own fit, on nothing."""
+    fitted = np.full(values.shape, np.nan)
+    for one in reversed(biclusters):
+        block = values[place := np.ix_(one.rows, one.columns)]
+        effects = block.mean(axis=1, keepdims=True) + block.mean(axis=0) - 2 * block.mean()
+        fitted[place] = block.mean() + effects * (scheme == "pattern")
+    return fitted
+
+
+def synthetic():
+    """All are told the count. Cheng and Church's limit is twice the noise's variance."""
+    figure, panels = plt.subplots(4, 4, figsize=(9, 8), layout="constrained")
+    settings = product(["block", "pattern"], [((500, 500), 3), ((500, 200), 4)])
+    for row, (scheme, (shape, count)) in zip(panels, settings, strict=True):
+        shared = {"n_biclusters": count, "random_state": 0}
+        methods = {
+            "ROCC": gingham.ROCC(scheme=scheme, **shared),
+            "ROCC, published finish": gingham.ROCC(scheme=scheme, finish="merge", **shared),
+            "Cheng and Church": gingham.ChengChurch(search="published", max_msr=0.18, **shared),
+        }
+        errors = []
+        for seed in range(200, 210):
+            values, truth = planted_in_uniform(shape, count, scheme, seed)
+            found = {name: method.fit(values).result_ for name, method in methods.items()}
+            errors.append({name: rnia(result, truth) for name, result in found.items()})
+        for name, error in pd.DataFrame(errors).mean().items():
+            report(f"{scheme} {shape}, {name}: RNIA", error)
+        order = np.ix_(
+            *(
+                np.lexsort([~np.isin(range(n), getattr(one, axis)) for one in truth[::-1]])
+                for axis, n in zip(("rows", "columns"), shape, strict=True)
+            )
+        )
+        pictures = {"the data, sorted": values}
+        pictures |= {name: reconstruction(values, one, scheme) for name, one in found.items()}
+        for panel, (title, picture) in zip(row, pictures.items(), strict=True):
+            panel.imshow(picture[order], vmin=0, vmax=10, aspect="auto", interpolation="nearest")
+            panel.set(xticks=[], yticks=[])
+            panel.set_title(title, fontsize=10)
+        row[0].set_ylabel(f"{scheme}, {shape[0]} × {shape[1]}")
+    save(figure, "reconstruction.png")
+
+
+def yeast():
+    """Each method's own output, asked for 175 where it takes a count, and cut to 200."""
+    methods = {
+        "rocc": gingham.ROCC(n_biclusters=N_COCLUSTERS),
+        "rocc, published finish": gingham.ROCC(
+            n_biclusters=N_COCLUSTERS, finish="merge", n_blocks_kept=300
+        ),
+        "bregman": gingham.BregmanCoclustering(n_row_clusters=35, n_column_clusters=5),
+        "cc, published": gingham.ChengChurch(n_biclusters=N_COCLUSTERS, search="published"),
+        **{name: name for name in ("opsm", "bimax", "isa", "unibic", "auto")},
+    }
+    for path in (GASCH, DATA / "real/m3d_yeast.tsv.gz"):
+        matrix = gingham.Matrix.read(path)
+        for name, method in methods.items():
+            result = gingham.discover(matrix, method, rank_by="none", top=200)
+            links = link_recovery(result, yeast_links())
+            table = gingham.enrich(result, sets_with_descriptions(), min_size=5, max_size=500)
+            n_enriched = table.bicluster[table.q < 0.01].nunique()
+            print(
+                f"{path.name}, {name}: {len(result)} found, {n_enriched} enriched at q < 0.01, "
+                f"lift {links.lift:.1f} on {links.known_links:,} links"
+            )
+            best = table.sort_values("p").drop_duplicates("gene_set").drop_duplicates("bicluster")
+            for line in best.head(5 if name == "rocc" else 1).itertuples():
+                print(
+                    f"    {line.description or line.gene_set}: {line.overlap} of {line.set_size} "
+                    f"in {line.bicluster_size} genes, p = {line.p:.0e}",
+                    flush=True,
+                )
+
+
+def sets_with_descriptions():
+    files = ["goslim_bp", "goslim_mf", "goslim_cc", "sgd_pathways"]
+    return [DATA / f"real/yeast_{file}.gmt" for file in files]
+
+
+def accuracy(labels, classes):
+    agreement = np.mean((labels == labels[0]) == (classes == classes[0]))
+    return max(agreement, 1 - agreement)
+
+
+def lung(n_runs=20):
+    """The 2,401 most variable genes, standardised columns, 20 × 2 clusters, every sample kept."""
+    matrix, classes = gingham.Matrix.read(GORDON), labels_of(GORDON)
+    shares = [0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0]
+    grid = {"n_row_clusters": 20, "n_column_clusters": 2, "n_init": 1}
+    figure, panels = plt.subplots(1, 2, figsize=(9, 3.6), sharey=True, layout="constrained")
+    for panel, (scale, rule) in zip(
+        panels, [("without logs", "none"), ("with logs", "log")], strict=True
+    ):
+        varied = prepare(matrix, rule, top_variable=2401).values
+        values = prepare(varied, "columns").values
+
+        def mean_accuracy(model, values=values):
+            runs = (model.set_params(random_state=seed) for seed in range(n_runs))
+            if isinstance(model, KMeans):
+                return np.mean([accuracy(run.fit_predict(values.T), classes) for run in runs])
+            return np.mean([accuracy(run.fit(values).column_labels_, classes) for run in runs])
+
+        for name, balance in [("ROCC, published", False), ("ROCC, balanced (default)", True)]:
+            rocc = gingham.ROCC(n_columns_kept=1.0, finish="merge", balance=balance, **grid)
+            curve = [mean_accuracy(rocc.set_params(n_rows_kept=share)) for share in shares]
+            panel.plot(shares, curve, marker="o", label=name)
+            for share, score in zip(shares, curve, strict=True):
+                is_aim = share == 0.1 and rule == "none" and not balance
+                report(
+                    f"lung {scale}, {name}, {share:.0%} of genes",
+                    score,
+                    least=0.98 if is_aim else None,
+                )
+        baselines = [
+            ("plain co-clustering", gingham.BregmanCoclustering(**grid), "--"),
+            ("k-means", KMeans(2, n_init=1), "-."),
+        ]
+        for name, model, style in baselines:
+            report(f"lung {scale}, {name}", score := mean_accuracy(model))
+            panel.axhline(score, color="0.3", ls=style, label=name)
+        panel.axhline(150 / 181, color="0.6", ls=":", label="the larger class")
+        panel.set(title=scale, xlabel="share of genes kept")
+    panels[0].set_ylabel("accuracy")
+    panels[1].legend(frameon=False, fontsize=8)
+    save(figure, "lung.png")
+
+
+if __name__ == "__main__":
+    main(synthetic, yeast, lung)

@@ -1,0 +1,159 @@
+"""The consensus of several methods."""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gingham.bicluster import Bicluster, as_biclusters
+from gingham.catalog import label_of
+from gingham.checks import InputError, check_count, check_number
+from gingham.consensus.voting import Ballot, elected, groups, one_per_method
+from gingham.evidence.background import fit_background
+from gingham.evidence.models import FALSE_ALARM, MODELS, Judge, evidence_of
+from gingham.evidence.selection import select, strength
+from gingham.evidence.ties import without_ties
+from gingham.io.biclusters import read_biclusters
+from gingham.kernels.cluster import job_map
+from gingham.matrix import dense, locate
+from gingham.methods.base import Biclusterer
+from gingham.methods.seed_pairs import without_overlaps
+from gingham.prepare import Prepared
+from gingham.progress import track
+from gingham.searching import configure, search
+
+_BEYOND_CHANCE = -math.log(FALSE_ALARM)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Ensemble(Biclusterer):
+    """The biclusters that several methods agree on, and the strong ones that only one found.
+
+    Each bicluster lists its `methods`, and its score "support" counts them.
+
+    Parameters
+    ----------
+    methods : names, estimators or functions to run, as a list or as {label: method}
+    results : existing results to combine instead: anything that `rank` takes, as a list or as
+        {label: result}
+    min_similarity : how alike two biclusters must be to agree: their shared cells, over the
+        geometric mean of their areas
+    min_support : the fewest methods behind a bicluster
+    random_state, n_jobs : the seed, and how many methods run at once (None for every core)
+    """
+
+    methods: Any = ("unibic", "cc", "fabia", "isa")
+    results: Any = None
+    min_similarity: float = 0.5
+    min_support: int = 1
+    random_state: Any = None
+    n_jobs: int | None = None
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        check_number("min_similarity", self.min_similarity, 0.01, 1)
+        check_count("min_support", self.min_support)
+        if self.results is not None:
+            _labelled("results", self.results)
+        for method in _labelled("methods", self.methods).values():
+            getattr(configure(method, 0, 1), "check_parameters", lambda: None)()
+
+    def _memory_needed(self, data: Prepared) -> float:
+        return 150 * math.prod(data.values.shape)
+
+    def _search(
+        self, data: Prepared, rng: np.random.Generator, notes: list[str]
+    ) -> list[Bicluster]:
+        found = self._run(data, rng, notes) if self.results is None else self._read(data)
+        notes.append(
+            f"Combined {', '.join(f'{len(found[name]):,} from {name}' for name in found)}."
+        )
+        cells = dense(data.values)
+        judge = Judge(cells, fit_background(without_ties(cells)))
+        offered = [(name, one) for name in found for one in dict.fromkeys(found[name]) if one.area]
+        ballots = [
+            Ballot(name, judge.assess(Bicluster(one.rows, one.columns)))
+            for name, one in track(offered, "Weighing evidence", len(offered))
+        ]
+        ballots.sort(key=lambda ballot: -_strength(ballot.bicluster))
+        agreed = []
+        for group in groups(ballots, cells.shape, self.min_similarity):
+            votes = one_per_method(group)
+            if len(votes) >= self.min_support:
+                consensus = _consensus(judge, list(votes.values()))
+                agreed.append(consensus.replace(methods=[name for name in found if name in votes]))
+        strong = select(judge, agreed, MODELS, _BEYOND_CHANCE)[0]
+        seconded = [one for one in agreed if len(one.methods or ()) > 1 and not _is_strong(one)]
+        unrepeated = set(without_overlaps(strong + seconded, cells.shape, 0.5, len(agreed)))
+        kept = strong + [one for one in seconded if one in unrepeated]
+        supported = [one.replace(scores={"support": len(one.methods or ())}) for one in kept]
+        return sorted(dict.fromkeys(supported), key=lambda one: -one.scores["support"])
+
+    def _run(
+        self, data: Prepared, rng: np.random.Generator, notes: list[str]
+    ) -> dict[str, list[Bicluster]]:
+        methods, seed = _labelled("methods", self.methods), int(rng.integers(2**31))
+        members = [configure(method, seed, n_jobs=1) for method in methods.values()]
+        outcomes = job_map(partial(search, data), members, self.n_jobs, "Running the methods")
+        known = data.matrix.notes + data.notes
+        for name, (_, run) in zip(methods, outcomes, strict=True):
+            notes += [f"{name}: {note}" for note in run["notes"] if note not in known]
+        return {name: found for name, (found, _) in zip(methods, outcomes, strict=True)}
+
+    def _read(self, data: Prepared) -> dict[str, list[Bicluster]]:
+        found = {}
+        for name, result in _labelled("results", self.results).items():
+            is_path = isinstance(result, str | os.PathLike)
+            given = read_biclusters(result) if is_path else as_biclusters(result)
+            found[name] = [data.narrow(one) for one in locate(given, data.matrix)]
+        return found
+
+
+def _labelled(parameter: str, given: Any) -> dict[str, Any]:
+    if isinstance(given, Mapping) and given:
+        return {str(label): one for label, one in given.items()}
+    if not isinstance(given, list | tuple) or not given:
+        raise InputError(
+            f"{parameter} must be a list, such as a,b on the command line; got {given!r}."
+        )
+    labelled: dict[str, Any] = {}
+    for number, one in enumerate(given, start=1):
+        if isinstance(one, str | os.PathLike):
+            label = Path(one).name
+        elif isinstance(one, Sequence):
+            label = getattr(one, "run", {}).get("method") or "result"
+        else:
+            label = label_of(one)
+        labelled[f"{label} {number}" if label in labelled or label == "result" else label] = one
+    return labelled
+
+
+def _is_strong(one: Bicluster) -> bool:
+    return evidence_of(one) > _BEYOND_CHANCE
+
+
+def _strength(one: Bicluster) -> float:
+    return strength(evidence_of(one), one.area)
+
+
+def _consensus(judge: Judge, votes: list[Bicluster]) -> Bicluster:
+    """The members that half of the methods have, unless the data speaks for another count.
+
+    Where most rows correlate, evidence grows with size, and cannot decide.
+    """
+    if len(votes) == 1:
+        return votes[0]
+    half = (len(votes) + 1) // 2
+    majority = judge.assess(elected(votes, half, half))
+    if judge.is_correlated:
+        return majority
+    counts = product({1, half, len(votes) // 2 + 1, len(votes)}, repeat=2)
+    others = dict.fromkeys(elected(votes, *count) for count in counts)
+    options = [majority, *votes, *(judge.assess(one) for one in others if one.area)]
+    return max(filter(_is_strong, options), key=evidence_of, default=majority)

@@ -1,0 +1,101 @@
+"""scikit-learn's two spectral methods, behind gingham's interface."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn import cluster
+from sklearn.exceptions import ConvergenceWarning
+
+from gingham.bicluster import Bicluster, as_biclusters
+from gingham.checks import check_choice, check_count
+from gingham.matrix import dense
+from gingham.methods.base import Biclusterer
+from gingham.prepare import Prepared
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _Spectral(Biclusterer):
+    n_init: int = 10
+    random_state: Any = None
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        check_count("n_init", self.n_init)
+
+    def _memory_needed(self, data: Prepared) -> float:
+        return 48 * data.values.shape[0] * data.values.shape[1]
+
+    def _model(self, shorter_side: int, **shared: Any) -> Any:
+        raise NotImplementedError
+
+    def _search(
+        self, data: Prepared, rng: np.random.Generator, notes: list[str]
+    ) -> list[Bicluster]:
+        values = dense(data.values)
+        if min(values.shape) < 3 or not np.nanmax(values) > np.nanmin(values):
+            return []
+        if np.isnan(values).any():
+            values = np.where(np.isnan(values), np.nanmean(values, axis=1, keepdims=True), values)
+            notes.append("The spectral methods need every cell, so gaps took their row's mean.")
+        # Both read cells as weights, and divide by each line's sum.
+        weights = (values - values.min()) / np.ptp(values) + 1e-9
+        model = self._model(min(values.shape), n_init=self.n_init, random_state=rng.integers(2**31))
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            return as_biclusters(model.fit(weights))
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SpectralCoclustering(_Spectral):
+    """High blocks along a diagonal, which share no row or column (Dhillon, KDD 2001).
+
+    Parameters
+    ----------
+    n_biclusters : the number of blocks; every row and column is in one
+    n_init : starts of k-means
+    random_state : the seed
+    """
+
+    n_biclusters: int = 3
+
+    def _model(self, shorter_side: int, **shared: Any) -> Any:
+        return cluster.SpectralCoclustering(min(self.n_biclusters, shorter_side), **shared)
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        check_count("n_biclusters", self.n_biclusters, 2)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SpectralBiclustering(_Spectral):
+    """A checkerboard over every row and column (Kluger et al., Genome Research 2003).
+
+    Parameters
+    ----------
+    n_row_clusters, n_column_clusters : the sides of the checkerboard
+    normalization : "bistochastic", "scale" or "log"
+    n_init : starts of k-means
+    random_state : the seed
+    """
+
+    n_row_clusters: int = 3
+    n_column_clusters: int = 3
+    normalization: str = "bistochastic"
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        check_count("n_row_clusters", self.n_row_clusters)
+        check_count("n_column_clusters", self.n_column_clusters)
+        check_choice("normalization", self.normalization, ["bistochastic", "scale", "log"])
+
+    def _model(self, shorter_side: int, **shared: Any) -> Any:
+        sides = min(self.n_row_clusters, shorter_side), min(self.n_column_clusters, shorter_side)
+        n_vectors = min(6, shorter_side - 1)
+        return cluster.SpectralBiclustering(
+            sides,
+            method=self.normalization,
+            n_components=n_vectors,
+            n_best=min(3, n_vectors),
+            **shared,
+        )

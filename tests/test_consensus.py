@@ -1,0 +1,111 @@
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import gingham
+from gingham import Bicluster, Ensemble, InputError, discover
+from gingham.cli import app
+from gingham.consensus.voting import Ballot, groups
+from gingham.datasets import make_biclusters
+from gingham.metrics import recovery, relevance
+
+NOISE = np.random.default_rng(0).normal(size=(100, 40))
+
+
+@pytest.fixture(scope="module")
+def planted():
+    return make_biclusters((120, 50), 2, size=(25, 15), random_state=0)
+
+
+def combined(data, results, **settings):
+    return Ensemble(results=results, **settings).fit(data).result_
+
+
+def test_groups_against_sets_of_cells():
+    rng = np.random.default_rng(0)
+    ballots = [Ballot("a", Bicluster(rng.random(8) < 0.7, rng.random(6) < 0.7)) for _ in range(30)]
+    left, expected = list(ballots), []
+    while left:
+        cells = [{(r, c) for r in one.rows for c in one.columns} for _, one in left]
+        is_like = [len(one & cells[0]) ** 2 >= 0.49 * len(one) * len(cells[0]) for one in cells]
+        expected.append([one for one, like in zip(left, is_like, strict=True) if like])
+        left = [one for one, like in zip(left, is_like, strict=True) if not like]
+    assert list(groups(ballots, (8, 6), 0.7)) == expected
+
+
+def test_the_vote_mends_each_methods_mistakes(planted):
+    frame, (true, _) = planted
+    strangers = np.setdiff1d(range(120), true.rows)
+    results = {
+        name: [Bicluster([*np.delete(true.rows, [i, i + 3]), strangers[i]], true.columns)]
+        for i, name in enumerate("abc")
+    }
+    (one,) = combined(frame, results)
+    assert (one, one.methods, one.scores) == (true, ["a", "b", "c"], {"support": 3})
+
+
+def test_near_copies_add_no_vote_even_where_the_data_says_nothing():
+    agreed, columns = Bicluster(range(20), range(10)), range(10)
+    copies = [Bicluster([*range(24), 30 + i], columns) for i in range(60)]
+    (one,) = combined(NOISE, {"a": [agreed], "b": [agreed], "many": copies})
+    assert (one, one.scores["support"]) == (agreed, 3)
+    assert len(combined(NOISE, {"many": copies, "none": []})) == 0
+
+
+def test_a_strong_bicluster_found_once_is_kept(planted, tmp_path):
+    frame, truth = planted
+    truth[:1].save(tmp_path / "stored")
+    results = [tmp_path / "stored", [*truth, Bicluster(range(5), range(5))]]
+    result = discover(frame, Ensemble(results=results), rank_by="none")
+    assert list(result) == list(truth)
+    assert list(result.to_frame().methods) == ["stored, result 2", "result 2"]
+    assert list(combined(frame, results, min_support=2)) == [truth[0]]
+    with pytest.raises(InputError, match="stability"):
+        discover(frame, Ensemble(results=results), stability=2)
+
+
+def test_the_default_ensemble_finds_patterns_that_no_member_finds_alone():
+    frame, truth = make_biclusters(
+        (150, 60), 2, size=(25, 15), pattern=["trend", "up"], noise=0, random_state=1
+    )
+    result = discover(frame, "ensemble")
+    assert min(relevance(result, truth, "cells"), recovery(result, truth, "cells")) > 0.9
+
+
+def test_planted_biclusters_are_stable_and_noise_is_not(planted):
+    result = discover(planted[0], "cc", stability=8)
+    assert [one.scores["stability"] for one in result] == [1, 1]
+    assert np.mean(result[0].row_stability) > 0.95
+    in_noise = discover(NOISE, "cc", rank_by="none", stability=10)
+    assert np.mean([one.scores["stability"] for one in in_noise]) < 0.1
+
+
+def test_a_member_that_does_not_come_back_stands_out():
+    values = NOISE.copy()
+    values[:20, :10] += 10
+
+    def high(cells):
+        rows = (cells > 5).any(axis=1)
+        rows[-1] = len(cells) == 100  # a mistake that only the whole matrix invites
+        return [(rows, (cells > 5).any(axis=0))]
+
+    (one,) = discover(values, high, rank_by="none", stability=8)
+    assert (list(one.row_stability), list(one.column_stability)) == ([1] * 20 + [0], [1] * 10)
+
+
+def test_stability_and_support_reach_the_files_on_a_cluster_too(planted, tmp_path, visit):
+    distributed = pytest.importorskip("distributed")
+    planted[0].to_csv(matrix := tmp_path / "matrix.csv")
+    words = ["run", str(matrix), "-m", "ensemble", "-p", "methods=cc,floc", "--stability", "3"]
+    CliRunner().invoke(app, [*words, "-o", tmp_path / "here"], catch_exceptions=False)
+    settings = {"n_workers": 1, "processes": False, "protocol": "tcp", "dashboard_address": None}
+    with distributed.LocalCluster(host="127.0.0.1", **settings) as cluster:
+        words += ["-o", tmp_path / "there", "--scheduler", cluster.scheduler_address]
+        CliRunner().invoke(app, words, catch_exceptions=False)
+        assert cluster.workers[0].state.executed_count >= 5
+    here, there = (gingham.load_result(tmp_path / name) for name in ("here", "there"))
+    pd.testing.assert_frame_equal(here.members(), there.members())
+    assert here.members().stability.median() == 1
+    card = visit(tmp_path / "here/report.html").text_content("#bicluster-1")
+    assert all(text in card for text in ("Found by cc, floc", "Stability 1", "100%"))
