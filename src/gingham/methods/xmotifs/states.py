@@ -1,0 +1,69 @@
+"""From values to states: the values themselves, or intervals of each row's range."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from gingham.matrix import Values, slabs
+
+NO_STATE = -10_000  # further from every level than any reach
+TOP_LEVEL = 1000
+MOST_VALUES = 16
+_USUAL_SHARE = 2 / 3
+
+
+class States(NamedTuple):
+    """Two cells of a row share a state if one's level is within `reach` of the other's."""
+
+    levels: np.ndarray  # int16, a line per column of the matrix
+    reach: int
+    chance: float  # that two unrelated cells share a state
+
+    def matches(self, centers: np.ndarray) -> np.ndarray:
+        """Which cells are in the state around each row's centre. It is as wide at either end."""
+        inside = np.clip(centers, self.reach, TOP_LEVEL - self.reach)
+        lowest = np.where(centers == NO_STATE, -NO_STATE, inside - self.reach).astype(np.int16)
+        # As an unsigned number, a level below the lowest is far above it.
+        return (self.levels - lowest).view(np.uint16) <= 2 * self.reach
+
+
+def discrete_states(values: Values, omit_usual: bool, notes: list[str]) -> States | None:
+    """Each value as a state of its own, unless there are many."""
+    distinct = np.empty(0)
+    for _, slab in slabs(values):
+        distinct = np.union1d(distinct, slab[~np.isnan(slab)])
+        if len(distinct) > MOST_VALUES:
+            return None
+    levels = np.empty(values.shape[::-1], np.int16)
+    for start, slab in slabs(values):
+        codes = np.where(np.isnan(slab), NO_STATE, np.searchsorted(distinct, slab))
+        levels[:, start : start + len(slab)] = codes.T
+    counts = np.array([np.count_nonzero(levels == code) for code in range(len(distinct))])
+    shares = counts / counts.sum()
+    notes.append(
+        f"Took each distinct value as a state: {', '.join(f'{one:g}' for one in distinct)}."
+    )
+    if omit_usual and shares.max() > _USUAL_SHARE:
+        usual = shares.argmax()
+        levels[levels == usual] = NO_STATE
+        notes.append(f"The value {distinct[usual]:g} fills most cells, so it is in no motif.")
+        shares = np.delete(shares, usual)
+    return States(levels, 0, float(shares @ shares / shares.sum()) if len(shares) else 1.0)
+
+
+def interval_levels(values: Values, omit_usual: bool) -> np.ndarray:
+    """Each value's percentile under its row's normal curve, from 0 to `TOP_LEVEL`."""
+    levels = np.empty(values.shape[::-1], np.int16)
+    for start, slab in slabs(values):
+        offsets = slab - np.nanmean(slab, axis=1, keepdims=True)
+        spreads = np.sqrt(np.nanmean(offsets**2, axis=1, keepdims=True))
+        scaled = np.rint(TOP_LEVEL * ndtr(offsets / np.where(spreads > 0, spreads, np.nan)))
+        if omit_usual:
+            is_median = slab == np.nanmedian(slab, axis=1, keepdims=True)
+            n_observed = (~np.isnan(slab)).sum(axis=1, keepdims=True)
+            scaled[
+                is_median & (is_median.sum(axis=1, keepdims=True) > _USUAL_SHARE * n_observed)
+            ] = np.nan
+        levels[:, start : start + len(slab)] = np.nan_to_num(scaled, nan=NO_STATE).T
+    return levels
