@@ -1,0 +1,5 @@
+"""LAS: large average submatrices."""
+
+from gingham.methods.las.estimator import LAS
+
+__all__ = ["LAS"]
