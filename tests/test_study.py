@@ -25,19 +25,22 @@ from gingham.study.statistics import friedman
 TIMES = ["seconds", "scoring_seconds"]
 OWN_METHODS = """
 import os, pathlib, time
+from sklearn.base import BaseEstimator
 
 def bright(values):
     print("chatter")
     marks = values > 4
     return [(marks.mean(axis=1) > 0.2, marks.mean(axis=0) > 0.2)]
 
-def slow(values):
-    log = pathlib.Path(__file__).with_name("calls")
-    with log.open("a") as file:
-        file.write(f"{os.getpid()}\\n")
-    while len(log.read_text().split()) == 3 and log.with_name("hold").exists():
-        time.sleep(0.01)
-    return bright(values)
+class Slow(BaseEstimator):
+    def fit(self, values):
+        log = pathlib.Path(__file__).with_name("calls")
+        with log.open("a") as file:
+            file.write(f"{os.getpid()}\\n")
+        while len(log.read_text().split()) == 3 and log.with_name("hold").exists():
+            time.sleep(0.01)
+        self.rows_, self.columns_ = zip(*bright(values))
+        return self
 """
 
 
@@ -166,7 +169,7 @@ def test_a_killed_study_resumes(folder, tmp_path, monkeypatch):
     (hold := tmp_path / "hold").touch()
     calls = tmp_path / "calls"
     words = ["study", "--data", folder, "-o", tmp_path, "--jobs", "1"]
-    words += ["-m", f"{tmp_path}/own_methods.py:slow"]
+    words += ["-m", f"{tmp_path}/own_methods.py:Slow"]
     with subprocess.Popen([sys.executable, "-m", "gingham", *words]) as process:
         wait_until(
             lambda: (

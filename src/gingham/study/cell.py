@@ -16,7 +16,8 @@ from gingham.pipeline import discover
 from gingham.prepare import prepare
 from gingham.ranking import by_scores, rank_biclusters
 from gingham.searching import configure, search
-from gingham.study.contestants import Contestant, code_version
+from gingham.study.contestants import Contestant
+from gingham.study.identity import code_version
 from gingham.study.suite import Dataset
 
 FILTERS = ("none", "asr", "vet", "msr", "smsr", "aligned_asr", "asr+vet", "combined")

@@ -1,21 +1,12 @@
-"""The methods that a study compares, and what makes two runs of one the same."""
+"""The methods that a study compares."""
 
-import inspect
-import sys
-import sysconfig
 from collections.abc import Mapping
-from functools import cache
-from pathlib import Path
-from types import ModuleType
 from typing import Any, NamedTuple
 
-import cloudpickle
-import joblib
-
-from gingham import version
 from gingham.catalog import label_of, make_estimator
 from gingham.checks import InputError
 from gingham.methods.base import Biclusterer
+from gingham.study.identity import identity_of, pack
 
 # Dale et al. ran each reference program at its own defaults, but for a few settings. Where
 # gingham's defaults depart from the published method, these restore it.
@@ -108,58 +99,11 @@ def as_contestants(methods: Any, paper_settings: bool) -> list[Contestant]:
         label = str(label or label_of(method))
         if label in contestants:
             raise InputError(f"Two methods are called {label!r}. Give them labels of their own.")
-        contestants[label] = _contestant(label, method)
+        description = (
+            " ".join(repr(method).split()) if hasattr(method, "get_params") else "a function"
+        )
+        packed = pack(method)
+        contestants[label] = Contestant(label, description, packed, identity_of(method, packed))
     if not contestants:
         raise InputError("The study has no method.")
     return list(contestants.values())
-
-
-@cache
-def _source_hash() -> str:
-    return joblib.hash(
-        [path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))]
-    )
-
-
-def code_version() -> str:
-    """The version alone would miss an edit in a checkout."""
-    return f"{version.__version__}+{_source_hash()[:12]}"
-
-
-def _contestant(label: str, method: Any) -> Contestant:
-    module = inspect.getmodule(getattr(method, "func", method))
-    packed = _packed(method, module)
-    is_estimator = hasattr(method, "get_params")
-    settings = method.get_params() if is_estimator else {}
-    settings.pop("n_jobs", None)
-    is_ours = all(
-        type(one).__module__.partition(".")[0] in ("gingham", "builtins", "numpy")
-        and not callable(one)
-        for one in [method, *settings.values()]
-    )
-    if is_ours:
-        identity = joblib.hash([type(method).__name__, settings])
-    else:
-        package = sys.modules.get(getattr(module, "__name__", "").partition(".")[0])
-        identity = joblib.hash([packed, str(getattr(package, "__version__", ""))])
-    description = " ".join(repr(method).split()) if is_estimator else "a function"
-    return Contestant(label, description, packed, identity)
-
-
-def _packed(method: Any, module: ModuleType | None) -> bytes:
-    """A user's own module travels with the method, as a cluster's workers do not have it."""
-    libraries = [
-        Path(__file__).parents[1],
-        *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")),
-    ]
-    file = Path(getattr(module, "__file__", None) or __file__)
-    is_own = not any(map(file.is_relative_to, libraries))
-    if is_own:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        return cloudpickle.dumps(method)
-    except (TypeError, cloudpickle.pickle.PicklingError) as error:
-        raise InputError(f"{method!r} cannot be sent to another process: {error}.") from error
-    finally:
-        if is_own:
-            cloudpickle.unregister_pickle_by_value(module)

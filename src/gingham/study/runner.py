@@ -19,7 +19,8 @@ from gingham.kernels.threads import thread_count
 from gingham.matrix import Matrix
 from gingham.progress import track
 from gingham.study.cell import FILTERS, SCORES, Cell
-from gingham.study.contestants import DEFAULT_METHODS, as_contestants, code_version
+from gingham.study.contestants import DEFAULT_METHODS, as_contestants
+from gingham.study.identity import code_version
 from gingham.study.isolation import run_isolated, stop_children
 from gingham.study.page import render_study
 from gingham.study.store import cell_name, load_cell, save_cell
