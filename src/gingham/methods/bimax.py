@@ -11,9 +11,10 @@ from gingham.checks import check_choice, check_count, check_number
 from gingham.kernels.bits import pack, unpack
 from gingham.matrix import Values, slabs
 from gingham.methods.base import Biclusterer
+from gingham.methods.bicpams.significance import log_choose
 from gingham.methods.itemsets import Limits, closed_itemsets
 from gingham.methods.seed_pairs import without_overlaps
-from gingham.methods.symbols import Block, Symbols
+from gingham.methods.symbols import Block, Symbols, few_values
 from gingham.prepare import Prepared
 from gingham.progress import track
 
@@ -64,22 +65,19 @@ class Bimax(Biclusterer):
         check_number("max_overlap", self.max_overlap, 0, 1)
         check_choice("refine", self.refine, (True, False))
 
-    @property
-    def _kept_per_start(self) -> int:
-        return self.max_biclusters if self.max_overlap == 1 else _KEPT_PER_START
+    def _most_blocks(self, n_items: int) -> int:
+        return min(self.max_biclusters, 2**n_items)
+
+    def _kept_per_start(self, n_items: int) -> int:
+        return self._most_blocks(n_items) if self.max_overlap == 1 else _KEPT_PER_START
 
     def _memory_needed(self, data: Prepared) -> float:
         shorter, longer = sorted(data.values.shape)
         cells = shorter * longer
-        mined = 3 * min(shorter, _MOST_STARTS) * self._kept_per_start * (longer / 8 + shorter + 8)
-        stack = 16 * shorter**2
-        return (
-            6 * cells
-            + 40 * min(cells, 1 << 22)
-            + mined
-            + stack
-            + 100 * self.max_biclusters * longer
-        )
+        n_mined = min(shorter, _MOST_STARTS) * self._kept_per_start(shorter)
+        mined = 3 * n_mined * (longer / 8 + shorter + 8) + 16 * shorter**2
+        results = 100 * self._most_blocks(shorter) * longer
+        return 6 * cells + 40 * min(cells, 1 << 22) + mined + results
 
     def _search(
         self, data: Prepared, rng: np.random.Generator, notes: list[str]
@@ -88,14 +86,19 @@ class Bimax(Biclusterer):
         if not ones.any():
             return []
         symbols, unexplained = Symbols(ones), ones.copy()
+        n_ones = [ones.sum(axis=1), ones.sum(axis=0)]
         found: list[Bicluster] = []
         is_complete = True
         for depth in self._depths(symbols):
             mined, is_whole = self._mine(unexplained, depth)
             is_complete &= is_whole
-            blocks = [_closed(symbols, one) for one in mined]
-            for block in track(blocks, "Completing blocks", len(blocks)):
-                found.append(self._bicluster(symbols, block, is_exact))
+            for one in track(mined, "Completing blocks", len(mined)):
+                block = _closed(symbols, one)
+                found.append(
+                    self._exact_block(block, n_ones)
+                    if is_exact
+                    else self._high_block(symbols, block)
+                )
             found.sort(
                 key=lambda one: -(one.area if self.max_overlap == 1 else one.scores["surprise"])
             )
@@ -111,19 +114,20 @@ class Bimax(Biclusterer):
 
     def _binarized(self, values: Values, notes: list[str]) -> tuple[np.ndarray, bool]:
         """The ones, and whether the user drew the line between them and the zeros."""
-        cuts = self.threshold if self.threshold is not None else _lower_of_two(values)
-        is_exact = cuts is not None
-        if cuts is None:
+        cut = self.threshold
+        if cut is None and (distinct := few_values(values, 2)) is not None:
+            cut = float(distinct[0]) if len(distinct) == 2 else 0.0
+        if cut is None:
             medians, deviation = _row_medians(values)
             row_cuts = medians + self.n_deviations * deviation
             rule = f"more than {self.n_deviations * deviation:.3g} above their row's median"
         else:
-            row_cuts, rule = np.full(values.shape[0], cuts), f"above {cuts:g}"
+            row_cuts, rule = np.full(values.shape[0], cut), f"above {cut:g}"
         ones = np.vstack(
             [slab > row_cuts[start : start + len(slab), None] for start, slab in slabs(values)]
         )
         notes.append(f"Values {rule} count as ones: {ones.mean():.1%} of the cells.")
-        return ones, is_exact
+        return ones, cut is not None
 
     def _depths(self, symbols: Symbols) -> Iterator[int]:
         """The fewest items of each round: wide blocks first, or narrow ones crowd them out."""
@@ -134,41 +138,37 @@ class Bimax(Biclusterer):
 
     def _mine(self, ones: np.ndarray, depth: int) -> tuple[list[Bicluster], bool]:
         """The largest blocks with `depth` lines of the shorter side, and whether all were seen."""
-        order = slice(None, None, -1 if ones.shape[0] < ones.shape[1] else 1)
-        n_holders, n_items = ones.shape[order]
-        least_holders, least_items = (self.min_rows, self.min_columns)[order]
+        step = -1 if ones.shape[0] < ones.shape[1] else 1
+        n_holders, n_items = ones.shape[::step]
+        least_holders, least_items = [self.min_rows, self.min_columns][::step]
         least_items = max(least_items, depth)
         if least_items > n_items:
             return [], True
         patterns, is_complete = closed_itemsets(
-            pack(ones if order.step == -1 else ones.T),
+            pack(ones if step == -1 else ones.T),
             np.arange(n_items),
-            Limits(least_holders, least_items, n_items, self._kept_per_start, self.budget),
+            Limits(least_holders, least_items, n_items, self._kept_per_start(n_items), self.budget),
             max_starts=_MOST_STARTS,
             description="Mining blocks",
         )
-        best = patterns.at(
-            np.arange(len(patterns.scores))[: _CANDIDATES_PER_RESULT * self.max_biclusters]
-        )
-        members = zip(unpack(best.rows, n_holders), best.columns, strict=True)
-        blocks = (Bicluster(*sides[order]) for sides in members)
-        return without_overlaps(
-            blocks, ones.shape, self.max_overlap, self.max_biclusters
-        ), is_complete
+        n_best = _CANDIDATES_PER_RESULT * self.max_biclusters
+        members = zip(unpack(patterns.rows[:n_best], n_holders), patterns.columns, strict=False)
+        blocks = (Bicluster(*sides[::step]) for sides in members)
+        return without_overlaps(blocks, ones.shape, self.max_overlap, n_best), is_complete
 
-    def _bicluster(self, symbols: Symbols, block: Block, is_exact: bool) -> Bicluster:
-        if self.refine and not is_exact:
-            refined = symbols.refine(block.signs, _CONSISTENCY, reverse=False)
-            if (
-                refined
-                and refined.signs.sum() >= self.min_rows
-                and refined.pattern.sum() >= self.min_columns
-            ):
+    def _high_block(self, symbols: Symbols, block: Block) -> Bicluster:
+        refined = symbols.refine(block.signs, _CONSISTENCY, reverse=False) if self.refine else None
+        if refined:
+            height, width = map(np.count_nonzero, refined)
+            if height >= self.min_rows and width >= self.min_columns:
                 block = refined
-        pattern = "ones" if is_exact and self.threshold is None else "up"
-        return Bicluster(
-            block.signs > 0, block.pattern > 0, pattern=pattern, scores=symbols.scores(block)
-        )
+        scores = symbols.scores(block)
+        return Bicluster(block.signs > 0, block.pattern > 0, pattern="up", scores=scores)
+
+    def _exact_block(self, block: Block, n_ones: list[np.ndarray]) -> Bicluster:
+        pattern = "ones" if self.threshold is None else "up"
+        one = Bicluster(block.signs > 0, block.pattern > 0, pattern=pattern)
+        return one.replace(scores={"surprise": _excess(one, n_ones)})
 
 
 def _closed(symbols: Symbols, one: Bicluster) -> Block:
@@ -179,14 +179,17 @@ def _closed(symbols: Symbols, one: Bicluster) -> Block:
     return Block(signs, (symbols.consensus(signs)[1] == signs.sum()).astype(np.int8))
 
 
-def _lower_of_two(values: Values) -> float | None:
-    """None if there are more than two values. A lone value counts as one if it is positive."""
-    seen = np.empty(0)
-    for _, slab in slabs(values):
-        seen = np.union1d(seen, slab[~np.isnan(slab)])
-        if len(seen) > 2:
-            return None
-    return float(seen[0]) if len(seen) == 2 else 0.0
+def _excess(one: Bicluster, n_ones: list[np.ndarray]) -> float:
+    """The surprise of a block of ones, given how common each line of the shorter side is.
+
+    Without that allowance the best-selling items would fill the list, however unrelated.
+    """
+    shape = [len(counts) for counts in n_ones]
+    axis = int(shape[0] >= shape[1])
+    items, n_full = (one.rows, one.columns)[axis], one.shape[1 - axis]
+    log_expected = np.log(shape[1 - axis]) + np.log(n_ones[axis][items] / shape[1 - axis]).sum()
+    log_ratio = max(np.log(n_full) - log_expected, 0)
+    return float(n_full * (log_ratio + np.expm1(-log_ratio)) - log_choose(shape[axis], len(items)))
 
 
 def _row_medians(values: Values) -> tuple[np.ndarray, float]:

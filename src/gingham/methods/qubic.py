@@ -12,14 +12,13 @@ from gingham.checks import InputError, check_choice, check_count, check_number
 from gingham.matrix import Values, slabs
 from gingham.methods.base import Biclusterer
 from gingham.methods.levels import signed_levels
-from gingham.methods.seed_pairs import _FEW_ROWS, SeedRule, grow_core, without_overlaps
+from gingham.methods.seed_pairs import FEW_ROWS, SeedRule, grow_core, without_overlaps
 from gingham.methods.symbols import Block, Symbols
 from gingham.prepare import Prepared
 from gingham.progress import track
 
 _MOST_LEVELS = 32
 _SHORTLIST = 100
-_SEEDS_PER_RESULT = 5
 _ROUNDING = 1e-9  # 0.55 × 100 must not round up to 56
 
 Seed = tuple[int, int, int]  # the anchor row, its partner, and the columns on which they agree
@@ -35,8 +34,8 @@ class QUBIC(Biclusterer):
     quantile : about this share at each end of a row is extreme (q); published as 0.06
     n_levels : symbols per tail (r)
     consistency : share of a bicluster's cells that are expected to have their column's
-        symbol (c); without `refine`, the share that each row and column must reach
-    min_columns : the least width of a seed and of a core (k); None is the published rule,
+        symbol (c); where there is no refinement, the share that each line must reach
+    min_columns : the least width of a seed and of a bicluster (k); None is the published rule,
         a twentieth of the columns and at least 2
     max_overlap : share of its cells that a bicluster may have in one better bicluster (f)
     core_score : a growing core is worth its "shorter-side" or its "area"
@@ -78,9 +77,7 @@ class QUBIC(Biclusterer):
     ) -> list[Bicluster]:
         symbols = Symbols(self._discretized(data.values))
         n_wanted = 2 * self.max_biclusters
-        outcomes = islice(self._outcomes(symbols), _SEEDS_PER_RESULT * n_wanted)
-        results = islice((one for one in outcomes if one is not None), n_wanted)
-        found = list(track(results, "Growing seeds", n_wanted))
+        found = list(track(islice(self._outcomes(symbols), n_wanted), "Growing seeds", n_wanted))
         found.sort(key=lambda one: -(one.scores["surprise"] if self.refine else one.area))
         return without_overlaps(found, data.values.shape, self.max_overlap, self.max_biclusters)
 
@@ -98,7 +95,7 @@ class QUBIC(Biclusterer):
             cells[start : start + len(slab)] = levels
         return cells
 
-    def _outcomes(self, symbols: Symbols) -> Iterator[Bicluster | None]:
+    def _outcomes(self, symbols: Symbols) -> Iterator[Bicluster]:
         """What each seed grows into, unless an earlier result rules the seed out."""
         n_rows, n_columns = symbols.cells.shape
         least_width = int(self.min_columns or max(n_columns // 20, 2))
@@ -108,10 +105,8 @@ class QUBIC(Biclusterer):
                 continue
             core = _core(symbols, seed, least_width, self.core_score == "area")
             block = symbols.refine(core, self.consistency, reverse=True) if self.refine else None
-            block = block or _expanded(symbols, core, seed[0], self.consistency)
-            if block is None:
-                yield None
-                continue
+            if block is None or np.count_nonzero(block.pattern) < least_width:
+                block = _expanded(symbols, core, seed[0], self.consistency, least_width)
             one = _bicluster(block, symbols.scores(block))
             # Refinement may drop a seed's own row, which would then seed it again.
             rule.record({*one.rows.tolist(), *seed[:2]}, len(one.columns))
@@ -129,7 +124,7 @@ def seeds(symbols: Symbols, least_weight: int) -> Iterator[Seed]:
     for row in track(range(n_rows), "Comparing rows", n_rows):
         weights = symbols.matches(symbols.cells[row])
         weights[row] = 0
-        for other in [int(weights.argmax())] if n_rows > _FEW_ROWS else range(row):
+        for other in [int(weights.argmax())] if n_rows > FEW_ROWS else range(row):
             if weights[other] >= least_weight:
                 pairs.add((min(row, other), max(row, other), int(weights[other])))
     return iter(sorted(pairs, key=lambda seed: (-seed[2], seed)))
@@ -148,20 +143,26 @@ def _core(symbols: Symbols, seed: Seed, least_width: int, by_area: bool) -> np.n
     return core
 
 
-def _expanded(symbols: Symbols, core: np.ndarray, anchor: int, consistency: float) -> Block | None:
+def _expanded(
+    symbols: Symbols, core: np.ndarray, anchor: int, consistency: float, least_width: int
+) -> Block:
     """The published ending: the rows that follow the anchor, or oppose it, join the core."""
 
     def agreed(signs: np.ndarray) -> np.ndarray:
         pattern, counts = symbols.consensus(signs)
         return pattern * (counts >= math.ceil(consistency * signs.sum() - _ROUNDING))
 
+    def joined(needed: int) -> Block:
+        along = core | (symbols.matches(lead) >= needed)
+        against = (symbols.matches(-lead) >= needed) & (along == 0)
+        return Block(along - against, agreed(along))
+
     is_agreed = agreed(core) != 0
     lead = symbols.cells[anchor] * is_agreed
-    needed = math.floor(consistency * is_agreed.sum() + _ROUNDING)
-    along = core | (symbols.matches(lead) >= needed)
-    against = (symbols.matches(-lead) >= needed) & (along == 0)
-    pattern = agreed(along)
-    return Block(along - against, pattern) if pattern.any() else None
+    block = joined(math.floor(consistency * is_agreed.sum() + _ROUNDING))
+    # Rounding down can let in so many rows that hardly a column is left.
+    is_wide = np.count_nonzero(block.pattern) >= least_width
+    return block if is_wide else joined(int(np.count_nonzero(lead)))
 
 
 def _bicluster(block: Block, scores: dict[str, float]) -> Bicluster:

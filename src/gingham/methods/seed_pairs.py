@@ -8,7 +8,7 @@ from gingham.bicluster import Bicluster
 from gingham.kernels.bits import count_shared
 from gingham.kernels.jit import jit
 
-_FEW_ROWS = 250
+FEW_ROWS = 250
 
 
 class SeedRule:
@@ -32,7 +32,7 @@ class SeedRule:
         holders = self._holders[anchor], self._holders[partner]
         if not (holders[0] and holders[1]):
             return True
-        if len(self._holders) > _FEW_ROWS or holders[0] & holders[1]:
+        if len(self._holders) > FEW_ROWS or holders[0] & holders[1]:
             return False
         earlier, later = sorted((bits & -bits).bit_length() - 1 for bits in holders)
         are_apart = not self._meets[later] >> earlier & 1

@@ -3,14 +3,27 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaln, rel_entr, xlogy
+from scipy.special import rel_entr, xlogy
 
 from gingham.kernels.bits import pack, popcount
 from gingham.kernels.jit import jit
+from gingham.matrix import Values, slabs
+from gingham.methods.bicpams.significance import log_choose
 
 MOST_PASSES = 10
+_MOST_EXTRA_MISSES = 5  # a noisy block may lower its own rate, to this many times the misses
 _MOST_NEAR_MISSES = 0.125  # per sign that a row may take; noise gives up to about 0.05
 Numbers = np.ndarray | float
+
+
+def few_values(values: Values, most: int) -> np.ndarray | None:
+    """The distinct values in order, or None if there are more than `most`."""
+    distinct = np.empty(0)
+    for _, slab in slabs(values):
+        distinct = np.union1d(distinct, slab[~np.isnan(slab)])
+        if len(distinct) > most:
+            return None
+    return distinct
 
 
 def belongs(
@@ -36,15 +49,14 @@ def stands_apart(outside: np.ndarray, n_cells: int, chance: float, n_signs: int 
 
 
 def surprise(
-    size: tuple[Numbers, Numbers], shape: tuple[int, int], rate: float, chance: float
+    size: tuple[np.ndarray | int, np.ndarray | int],
+    shape: tuple[int, int],
+    rate: float,
+    chance: float,
 ) -> Numbers:
     """Minus the log of a bound on the chance that noise holds a block that matches at `rate`."""
     per_cell = rel_entr(rate, chance) + rel_entr(1 - rate, 1 - chance) if rate > chance else 0
-    log_choices = sum(
-        -np.log(total + 1) - betaln(total - taken + 1, taken + 1)
-        for taken, total in zip(size, shape, strict=True)
-    )
-    return size[0] * size[1] * per_cell - log_choices
+    return size[0] * size[1] * per_cell - sum(map(log_choose, shape, size))
 
 
 class Block(NamedTuple):
@@ -61,7 +73,7 @@ class Symbols:
         self._alphabet = np.setdiff1d(np.arange(-self._top, self._top + 1), 0).astype(np.int8)
         self._words = np.ascontiguousarray(self.bits(self.cells).T)
         commonest = max(np.count_nonzero(cells == symbol) for symbol in self._alphabet)
-        self.chance = max(commonest, 1) / cells.size
+        self.chance = max(int(commonest), 1) / cells.size
 
     def bits(self, patterns: np.ndarray) -> np.ndarray:
         """A bit per symbol and column, so that two patterns share the bits where they agree."""
@@ -82,23 +94,23 @@ class Symbols:
         None if the block vanishes, or does not stand apart.
         """
         n_rows, n_columns = self.cells.shape
-        width = n_columns // 2
+        width, rate = n_columns // 2, consistency
+        least_rate = max(1 - _MOST_EXTRA_MISSES * (1 - consistency), 0.5)
         for n_passes in range(MOST_PASSES):
-            height = np.count_nonzero(signs)
+            height = int(np.count_nonzero(signs))
             pattern, counts = self.consensus(signs)
-            pattern *= belongs(counts, height, self.chance, consistency, max(width, 1) / n_columns)
-            width = np.count_nonzero(pattern)
+            pattern *= belongs(counts, height, self.chance, rate, max(width, 1) / n_columns)
+            width = int(np.count_nonzero(pattern))
             along = self.matches(pattern)
-            against = self.matches(-pattern) if reverse else 0
+            against = self.matches(-pattern) if reverse else np.zeros_like(along)
             # Few counts are possible, so each is judged once.
-            is_enough = belongs(
-                np.arange(width + 1), width, self.chance, consistency, height / n_rows
-            )
+            is_enough = belongs(np.arange(width + 1), width, self.chance, rate, height / n_rows)
             matches = np.maximum(along, against)
             before, signs = signs, is_enough[matches].astype(np.int8)
             signs[against > along] *= -1
-            if min(np.count_nonzero(signs), width) < 2:
+            if width < 2 or np.count_nonzero(signs) < 2:
                 return None
+            rate = min(max(matches[signs != 0].mean() / width, least_rate), consistency)
             is_settled = np.array_equal(signs, before)
             is_apart = stands_apart(matches[signs == 0], width, self.chance, 1 + reverse)
             # In the first passes, members may still be outside.

@@ -16,6 +16,7 @@ from gingham.prepare import Prepared
 from gingham.progress import track
 
 _N_REFINED = 3
+_LEAST_SURPRISE = -math.log(0.01)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -51,7 +52,7 @@ class XMotifs(Biclusterer):
 
     def check_parameters(self) -> None:
         super().check_parameters()
-        for count in self._state_counts or [None]:
+        for count in self._state_counts or [0]:
             check_count("n_states", count, 2)
             check_number("n_states", count, 2, TOP_LEVEL // 10)
         for name in ("n_biclusters", "n_anchors", "n_sets", "min_rows"):
@@ -84,7 +85,7 @@ class XMotifs(Biclusterer):
                 motif for one in scales for motif in self._motifs(one._replace(levels=levels), rng)
             ]
             best = max(motifs, key=lambda motif: motif.worth, default=None)
-            if best is None or best.worth <= 0:
+            if best is None or (self.refine and best.worth < _LEAST_SURPRISE):
                 break
             scores = {"surprise": best.worth} if self.refine else {}
             found.append(

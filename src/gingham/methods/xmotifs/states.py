@@ -6,10 +6,11 @@ import numpy as np
 from scipy.special import ndtr
 
 from gingham.matrix import Values, slabs
+from gingham.methods.symbols import few_values
 
 NO_STATE = -10_000  # further from every level than any reach
 TOP_LEVEL = 1000
-MOST_VALUES = 16
+_MOST_VALUES = 16
 _USUAL_SHARE = 2 / 3
 
 
@@ -30,11 +31,9 @@ class States(NamedTuple):
 
 def discrete_states(values: Values, omit_usual: bool, notes: list[str]) -> States | None:
     """Each value as a state of its own, unless there are many."""
-    distinct = np.empty(0)
-    for _, slab in slabs(values):
-        distinct = np.union1d(distinct, slab[~np.isnan(slab)])
-        if len(distinct) > MOST_VALUES:
-            return None
+    distinct = few_values(values, _MOST_VALUES)
+    if distinct is None:
+        return None
     levels = np.empty(values.shape[::-1], np.int16)
     for start, slab in slabs(values):
         codes = np.where(np.isnan(slab), NO_STATE, np.searchsorted(distinct, slab))

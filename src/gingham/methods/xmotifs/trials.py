@@ -48,7 +48,7 @@ def refined(states: States, motif: Motif, least: tuple[int, int]) -> Motif | Non
     n_columns, n_rows = states.levels.shape
     rows, columns = motif.rows, motif.columns
     for _ in range(MOST_PASSES):
-        width = np.count_nonzero(columns)
+        width = int(np.count_nonzero(columns))
         inside = np.sort(states.levels[columns].T, axis=1)
         n_absent = np.count_nonzero(inside == NO_STATE, axis=1)
         matches = states.matches(inside[np.arange(n_rows), (n_absent + width - 1) // 2])
@@ -58,7 +58,7 @@ def refined(states: States, motif: Motif, least: tuple[int, int]) -> Motif | Non
         chances = np.maximum(elsewhere, states.chance)
         # The cell at the centre matches for free.
         rows = belongs(counts - 1, width - 1, chances, _CONSISTENCY, rows.mean()) & (chances < 0.5)
-        height = np.count_nonzero(rows)
+        height = int(np.count_nonzero(rows))
         if height < least[0]:
             return None
         chance, supports = chances[rows].mean(), matches[:, rows].sum(axis=1)
