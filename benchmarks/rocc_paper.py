@@ -114,45 +114,45 @@ def accuracy(labels, classes):
 
 
 def lung(n_runs=20):
-    """The 2,401 most variable genes, standardised columns, 20 × 2 clusters, every sample kept."""
+    """Standardised columns, 20 × 2 clusters, every sample kept, and one random start a run."""
     matrix, classes = gingham.Matrix.read(GORDON), labels_of(GORDON)
+    highest, lowest = matrix.values.max(axis=1), matrix.values.min(axis=1)
+    varies = (np.abs(highest) >= 5 * np.abs(lowest)) & (highest - lowest >= 600)
+    report("genes that vary five-fold and by 600; the paper has 2,401", varies.sum())
     shares = [0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0]
     grid = {"n_row_clusters": 20, "n_column_clusters": 2, "n_init": 1}
+    # Only the grid is scored, so the second step is given nothing to do.
+    step_1 = {"n_columns_kept": 1.0, "balance": False, "finish": "merge", "n_blocks_kept": 1}
+
+    def accuracies(model, values):
+        runs = (model.set_params(random_state=seed) for seed in range(n_runs))
+        if isinstance(model, KMeans):
+            return np.array([accuracy(run.fit_predict(values.T), classes) for run in runs])
+        return np.array([accuracy(run.fit(values).column_labels_, classes) for run in runs])
+
     figure, panels = plt.subplots(1, 2, figsize=(9, 3.6), sharey=True, layout="constrained")
-    for panel, (scale, rule) in zip(
-        panels, [("without logs", "none"), ("with logs", "log")], strict=True
-    ):
-        varied = prepare(matrix, rule, top_variable=2401).values
-        values = prepare(varied, "columns").values
-
-        def mean_accuracy(model, values=values):
-            runs = (model.set_params(random_state=seed) for seed in range(n_runs))
-            if isinstance(model, KMeans):
-                return np.mean([accuracy(run.fit_predict(values.T), classes) for run in runs])
-            return np.mean([accuracy(run.fit(values).column_labels_, classes) for run in runs])
-
-        for name, balance in [("ROCC, published", False), ("ROCC, balanced (default)", True)]:
-            rocc = gingham.ROCC(n_columns_kept=1.0, finish="merge", balance=balance, **grid)
-            curve = [mean_accuracy(rocc.set_params(n_rows_kept=share)) for share in shares]
-            panel.plot(shares, curve, marker="o", label=name)
-            for share, score in zip(shares, curve, strict=True):
-                is_aim = share == 0.1 and rule == "none" and not balance
-                report(
-                    f"lung {scale}, {name}, {share:.0%} of genes",
-                    score,
-                    least=0.98 if is_aim else None,
-                )
-        baselines = [
+    scales = {"without logs": "none", "with logs": "log"}
+    for panel, (scale, rule) in zip(panels, scales.items(), strict=True):
+        values = prepare(prepare(matrix, rule).values[varies], "columns").values
+        runs = [
+            accuracies(gingham.ROCC(n_rows_kept=one, **grid, **step_1), values) for one in shares
+        ]
+        panel.plot(shares, runs, ".", color="C0", alpha=0.25)
+        panel.plot(shares, np.mean(runs, axis=1), label="ROCC: the mean, and each run")
+        for share, scores in zip(shares, runs, strict=True):
+            what = f"lung {scale}, ROCC on {share:.0%} of the genes"
+            report(f"{what}: accuracy", scores.mean(), least=0.98 if share == 0.1 else None)
+            report(f"{what}: runs at 0.98 or more", np.sum(scores >= 0.98))
+        for name, model, style in [
             ("plain co-clustering", gingham.BregmanCoclustering(**grid), "--"),
             ("k-means", KMeans(2, n_init=1), "-."),
-        ]
-        for name, model, style in baselines:
-            report(f"lung {scale}, {name}", score := mean_accuracy(model))
-            panel.axhline(score, color="0.3", ls=style, label=name)
-        panel.axhline(150 / 181, color="0.6", ls=":", label="the larger class")
+        ]:
+            report(f"lung {scale}, {name}: accuracy", score := accuracies(model, values).mean())
+            panel.axhline(score, color="C1", ls=style, label=name)
+        panel.axhline(150 / 181, color="0.5", ls=":", label="the larger class")
         panel.set(title=scale, xlabel="share of genes kept")
     panels[0].set_ylabel("accuracy")
-    panels[1].legend(frameon=False, fontsize=8)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     save(figure, "lung.png")
 
 

@@ -202,3 +202,11 @@ def test_the_published_form_reports_by_area_within_its_limits():
 def test_too_many_columns_are_refused():
     with pytest.raises(InputError, match="32,767 columns"):
         search(np.random.default_rng(0).random((2, 32768)))
+
+
+def test_the_published_least_width_follows_the_columns_not_the_rows():
+    frame, truth = make_biclusters(
+        (600, 30), 1, size=(60, 15), pattern="trend", noise=0, random_state=0
+    )
+    found = UniBic(min_columns=None, max_biclusters=5).fit(frame).result_
+    assert recovery(found, truth, "cells") > 0.9

@@ -14,7 +14,7 @@ from gingham.kernels.threads import thread_count, thread_map
 from gingham.matrix import dense
 from gingham.methods.base import Biclusterer
 from gingham.methods.las.search import Block, Search, size_costs
-from gingham.methods.penalized_plaid.scaling import standardized
+from gingham.methods.scaling import standardized
 from gingham.prepare import Prepared
 from gingham.progress import track
 

@@ -15,10 +15,10 @@ from gingham.matrix import dense
 from gingham.methods.base import Biclusterer
 from gingham.methods.penalized_plaid.cell_penalty import estimate_cell_penalty
 from gingham.methods.penalized_plaid.chain import Chain
-from gingham.methods.penalized_plaid.scaling import CENTERINGS, standardized
 from gingham.methods.penalized_plaid.starts import STARTS
 from gingham.methods.penalized_plaid.state import ESTIMATED, Model
 from gingham.methods.penalized_plaid.sweep import PENALTY
+from gingham.methods.scaling import CENTERINGS, standardized
 from gingham.prepare import Prepared
 from gingham.progress import track
 

@@ -12,8 +12,8 @@ from gingham.checks import check_choice, check_count, check_number
 from gingham.kernels.threads import thread_count, thread_map
 from gingham.matrix import dense
 from gingham.methods.base import Biclusterer
-from gingham.methods.penalized_plaid.scaling import standardized
 from gingham.methods.plaid.layer import Layer, Rules, additive_fit, best_layer
+from gingham.methods.scaling import standardized
 from gingham.prepare import Prepared
 from gingham.progress import track
 

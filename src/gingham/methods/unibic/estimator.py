@@ -100,7 +100,7 @@ class UniBic(Biclusterer):
         return without_overlaps(found, (n_rows, n_columns), self.max_overlap, self.max_biclusters)
 
     def _least_width(self, sequences: Sequences) -> int:
-        return self.min_columns or max(4, 3 + sequences.levels.shape[1] // 30)
+        return self.min_columns or max(4, 3 + len(sequences.places) // 30)
 
     def _bicluster(self, sequences: Sequences, refiner: Refiner, seed: Seed) -> Bicluster | None:
         core, trend = grow(
