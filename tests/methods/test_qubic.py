@@ -91,7 +91,7 @@ def test_a_planted_block_comes_first_with_its_signs(size, pattern):
 
 def test_a_block_twice_as_wide_as_the_tails_is_found():
     frame, truth = make_biclusters((100, 50), 1, size=(40, 20), pattern="up", random_state=179)
-    assert recovery(QUBIC(max_biclusters=10).fit(frame).result_, truth, "cells") > 0.75
+    assert recovery(QUBIC().fit(frame).result_, truth, "cells") > 0.75
 
 
 def test_levels_tell_degrees_apart():
