@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from gingham import study as study
     from gingham.bicluster import Bicluster as Bicluster
     from gingham.checks import InputError as InputError
+    from gingham.consensus.ensemble import Ensemble as Ensemble
     from gingham.interpret.association import associate as associate
     from gingham.interpret.enrichment import enrich as enrich
     from gingham.io.biclusters import read_biclusters as read_biclusters
@@ -21,9 +22,24 @@ if TYPE_CHECKING:
     from gingham.io.matrices import read_matrix as read_matrix
     from gingham.matrix import Matrix as Matrix
     from gingham.methods.auto import AutoBiclustering as AutoBiclustering
+    from gingham.methods.bicpams import BicPAMS as BicPAMS
+    from gingham.methods.bimax import Bimax as Bimax
+    from gingham.methods.cheng_church import ChengChurch as ChengChurch
+    from gingham.methods.fabia import FABIA as FABIA
+    from gingham.methods.floc import FLOC as FLOC
+    from gingham.methods.isa import ISA as ISA
+    from gingham.methods.las import LAS as LAS
+    from gingham.methods.opsm import OPSM as OPSM
+    from gingham.methods.penalized_plaid import PenalizedPlaid as PenalizedPlaid
+    from gingham.methods.plaid import Plaid as Plaid
+    from gingham.methods.qubic import QUBIC as QUBIC
     from gingham.methods.rocc import ROCC as ROCC
     from gingham.methods.rocc import BregmanCoclustering as BregmanCoclustering
     from gingham.methods.rocc import SoftROCC as SoftROCC
+    from gingham.methods.spectral import SpectralBiclustering as SpectralBiclustering
+    from gingham.methods.spectral import SpectralCoclustering as SpectralCoclustering
+    from gingham.methods.unibic import UniBic as UniBic
+    from gingham.methods.xmotifs import XMotifs as XMotifs
     from gingham.pipeline import discover as discover
     from gingham.pipeline import rank as rank
     from gingham.report import write_report as write_report

@@ -1,3 +1,3 @@
-from gingham.cli import app
+from gingham.cli import main
 
-app(prog_name="gingham")
+main()

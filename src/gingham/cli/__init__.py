@@ -1,5 +1,7 @@
 """The command line. Commands parse, call and print; they import the library only when run."""
 
+import os
+import sys
 from typing import Annotated
 
 import typer
@@ -7,6 +9,8 @@ import typer
 from gingham.cli import examine, generate, search, study
 from gingham.cli.console import guarded
 from gingham.version import __version__
+
+_INTERRUPTED = 130
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -23,7 +27,7 @@ def _print_version(asked: bool) -> None:
 
 
 @app.callback()
-def main(
+def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
     ] = False,
@@ -44,3 +48,14 @@ for command in (
     examine.methods,
 ):
     app.command()(guarded(command))
+
+
+def main() -> None:
+    try:
+        app(prog_name="gingham")
+    except SystemExit as end:
+        if end.code == _INTERRUPTED:
+            # A normal exit would wait for threads that are compiling, or deep in a kernel.
+            print("Interrupted.", file=sys.stderr, flush=True)
+            os._exit(_INTERRUPTED)
+        raise

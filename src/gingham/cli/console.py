@@ -40,6 +40,18 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
+def explaining_compilation(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def run(*args: Any, **kwargs: Any) -> None:
+        from gingham.kernels.jit import on_first_compilation
+
+        message = "Compiling for this machine. It takes up to half a minute, and only this once."
+        with on_first_compilation(lambda: note(message)):
+            command(*args, **kwargs)
+
+    return run
+
+
 def _progress_bar(items: Iterable[Any], description: str, total: int) -> Iterator[Any]:
     from rich.console import Console
     from rich.progress import track

@@ -9,7 +9,7 @@ import gingham
 from gingham.catalog import DEFAULT_METHOD, make_estimator
 from gingham.checks import InputError
 from gingham.cli import options
-from gingham.cli.console import note, print_summary, printable
+from gingham.cli.console import explaining_compilation, note, print_summary, printable
 from gingham.cli.source import Source, with_source
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from gingham.result import Biclustering
 
 
+@explaining_compilation
 @with_source
 def run(
     matrix: options.MatrixPath,
@@ -66,6 +67,7 @@ def run(
     _save(result, data, context, output, overwrite)
 
 
+@explaining_compilation
 @with_source
 def rank(
     matrix: options.MatrixPath,

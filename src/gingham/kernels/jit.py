@@ -1,9 +1,11 @@
 """The one way to compile a kernel."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,3 +23,20 @@ def jit(function: Function) -> Function:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # no cache folder is writable
         return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+@contextmanager
+def on_first_compilation(announce: Callable[[], None]) -> Iterator[None]:
+    """Call `announce` once, if a kernel turns out not to be in the cache."""
+    pending = [announce]
+
+    class Listener(event.Listener):
+        def on_start(self, _: event.Event) -> None:
+            while pending:
+                pending.pop()()
+
+        def on_end(self, _: event.Event) -> None:
+            return
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

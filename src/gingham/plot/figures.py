@@ -18,7 +18,7 @@ from gingham.matrix import locate
 from gingham.prepare import Prepared, prepare
 from gingham.views.closeup import Closeup, closeup
 from gingham.views.colors import REVERSED_COLOR, SAME_COLOR, SHARE, Scale, scale_for
-from gingham.views.lines import readable, shortened, spaced_labels
+from gingham.views.lines import set_title, shortened, spaced_labels
 from gingham.views.summary import bands, overlap_grid
 
 _MOST_BARS = 4
@@ -130,7 +130,7 @@ def enrichment(
     ax.axvline(-np.log10(0.05), color="black", lw=0.8, ls=":")
     titles = [
         ("" if is_one else f"{line.bicluster}: ")
-        + shortened(f"{line.gene_set} {readable(line.description)}", 50)
+        + shortened(set_title(line.gene_set, line.description), 50)
         for line in best.itertuples()
     ]
     _label(ax.yaxis, list(enumerate(titles)))

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
 from gingham.checks import counted
-from gingham.views.lines import readable, shortened
+from gingham.views.lines import set_title, shortened
 
 
 @cache
@@ -22,7 +22,7 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for function in (counted, number, png, polyline, readable, shortened):
+    for function in (counted, number, png, polyline, set_title, shortened):
         environment.filters[function.__name__] = function
     return environment
 

@@ -1,5 +1,7 @@
 """Choosing, scaling and labelling the lines of a figure."""
 
+import re
+
 import numpy as np
 
 from gingham.matrix import Values, dense
@@ -36,7 +38,7 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most - 1) // 2 :]}"
 
 
-def readable(description: str) -> str:
-    """Many GMT files have a link or a placeholder where the description should be."""
-    is_filler = description.lower() in ("na", "n/a", "none") or description.startswith("http")
-    return "" if is_filler else description
+def set_title(name: str, description: str) -> str:
+    """A gene set's name, unless that is an accession and the description says more."""
+    is_filler = description.lower() in ("", "na", "n/a", "none") or description.startswith("http")
+    return description if re.fullmatch(r"[\w:-]{0,12}\d{3,}", name) and not is_filler else name
