@@ -16,7 +16,7 @@ from real import class_recovery, distinct_functions, labels_of
 from suites import published
 
 import gingham
-from gingham.catalog import make_estimator
+from gingham.catalog import METHODS, make_estimator
 from gingham.metrics import overlap_lift, recovery, relevance
 
 GORDON = DATA / "real/gordon2002.tsv.gz"
@@ -65,14 +65,15 @@ def reference():
 
 def real():
     """The whole command at its defaults, and whether what it returns means anything."""
-    for target in targets():
+    in_study = [target.method for target in targets()]
+    for method in [name for name in METHODS if name in sys.argv] or METHODS:
         for name, path in [("Gasch", GASCH), ("Gordon", GORDON)]:
-            what = f"{target.method} on {name}"
+            what = f"{method} on {name}"
             with tempfile.TemporaryDirectory() as out:
-                words = ["run", path, "-m", target.method, "-o", out, "--overwrite"]
+                words = ["run", path, "-m", method, "-o", out, "--overwrite"]
                 wall, memory = command(*words, repeats=1)
                 result = gingham.load_result(out)
-            report(f"{what}: Y", wall, most=240)
+            report(f"{what}: Y", wall, most=240 if method in in_study else 120)
             report(f"{what}: GB", memory, most=2)
             report(f"{what}: biclusters", len(result), least=1)
             if path == GASCH:
@@ -114,4 +115,5 @@ def filters():
                 report(f"{what} on rows", means["combined", metric, "rows"], least=least)
 
 
-main(reference, real, filters)
+if __name__ == "__main__":
+    main(reference, real, filters)

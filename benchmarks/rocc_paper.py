@@ -17,6 +17,7 @@ from sklearn.cluster import KMeans
 import gingham
 from gingham.metrics import link_recovery, rnia
 from gingham.prepare import prepare
+from gingham.views.lines import set_title
 
 FIGURES = Path(__file__).with_name("figures")
 GORDON = DATA / "real/gordon2002.tsv.gz"
@@ -97,7 +98,7 @@ def yeast():
             best = table.sort_values("p").drop_duplicates("gene_set").drop_duplicates("bicluster")
             for line in best.head(5 if name == "rocc" else 1).itertuples():
                 print(
-                    f"    {line.description or line.gene_set}: {line.overlap} of {line.set_size} "
+                    f"    {set_title(line.gene_set, line.description)}: {line.overlap} of {line.set_size} "
                     f"in {line.bicluster_size} genes, p = {line.p:.0e}",
                     flush=True,
                 )
