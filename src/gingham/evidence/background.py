@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from gingham.evidence.slabs import by_rows, over_slabs, sampled_rows, transposed
 from gingham.kernels.jit import jit
 
 _CLIP = 2.5  # deviations beyond which a cell no longer pulls on a level or a spread
@@ -24,10 +25,17 @@ class Cells(NamedTuple):
     surprise: np.ndarray  # −ln of the background's density at the score, less the toll
 
     def transposed(self) -> "Cells":
-        return Cells(*(np.ascontiguousarray(one.T) for one in self))
+        return Cells(*map(transposed, self))
 
     def at(self, others: np.ndarray, lines: np.ndarray) -> "Cells":
         return Cells(*(one[np.ix_(others, lines)] for one in self))
+
+
+class _Lines(NamedTuple):
+    row_levels: np.ndarray
+    column_levels: np.ndarray
+    row_scales: np.ndarray
+    column_scales: np.ndarray
 
 
 def fit_background(
@@ -38,23 +46,43 @@ def fit_background(
     `covered` cells, which known biclusters explain, are scored but do not shape the background.
     A plain background gives no line a level or spread of its own.
     """
+    values = np.require(values, np.float64, "CW")
     present = ~np.isnan(values)
     usable = present if covered is None or not (present & ~covered).any() else present & ~covered
-    filled = np.where(present, values, 0)
-    scores = (
-        filled - np.median(values[usable]) if is_plain else _standardized(filled, usable)
-    ).astype(np.float32)
-    scores *= present
-    surprise = (_surprise(scores, usable) - np.float32(TOLL)) * present
+    levels, scales = _plain(values, usable) if is_plain else _levels_and_scales(values, usable)
+    scores, bins = np.empty(values.shape, np.float32), np.empty(values.shape, np.int16)
+
+    def score(rows: slice) -> np.ndarray:
+        lines = _Lines(levels[0][rows], levels[1], scales[0][rows], scales[1])
+        return _score(values[rows], usable[rows], lines, scores[rows], bins[rows])
+
+    table = _surprises(np.sum(over_slabs(score, values.shape), axis=0)) - np.float32(TOLL)
+    surprise = by_rows(lambda bins, present: table.take(bins) * present, bins, present)
     return Cells(scores, present.astype(np.float32), surprise)
 
 
-def _standardized(values: np.ndarray, usable: np.ndarray) -> np.ndarray:
+def _plain(values: np.ndarray, usable: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    rows = sampled_rows(values.shape)
+    seen = values[rows][usable[rows]]
+    level = np.median(seen) if len(seen) else 0.0
+    levels = [np.zeros(len(values)), np.full(values.shape[1], level)]
+    return levels, [np.ones(n) for n in values.shape]
+
+
+def _levels_and_scales(
+    values: np.ndarray, usable: np.ndarray
+) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """Each for the rows, and then for the columns."""
     levels = [np.zeros(n) for n in values.shape]
     scales = [np.ones(n) for n in values.shape]
 
     def moments(clip: float, axis: int) -> np.ndarray:
-        return _moments(values, usable, levels[0], levels[1], scales[0], scales[1], clip, axis)
+        def of_slab(rows: slice) -> np.ndarray:
+            lines = _Lines(levels[0][rows], levels[1], scales[0][rows], scales[1])
+            return _moments(values[rows], usable[rows], lines, clip, axis)
+
+        parts = over_slabs(of_slab, values.shape)
+        return np.hstack(parts) if axis == 0 else np.sum(parts, axis=0)
 
     # Rough at first, with wide clipping; then again from the better residuals.
     for clip in (np.inf, _CLIP, _CLIP, _CLIP):
@@ -71,21 +99,34 @@ def _standardized(values: np.ndarray, usable: np.ndarray) -> np.ndarray:
             noise = max(kurtosis - 1, 2) / 4 / np.maximum(count - 1, 1e-6)
             estimate = np.log(scales[axis]) + np.log(variance) / 2 * (count > 1)
             scales[axis] = np.exp(_shrunk(estimate, 1.2 * noise))
-    return (values - levels[0][:, None] - levels[1]) / np.outer(*scales)
+    return levels, scales
+
+
+@jit
+def _score(
+    values: np.ndarray, usable: np.ndarray, lines: _Lines, scores: np.ndarray, bins: np.ndarray
+) -> np.ndarray:
+    """Fill in each cell's score and its bin, and count the usable cells in each bin."""
+    row_levels, column_levels, row_scales, column_scales = lines
+    counts = np.zeros(_N_BINS)
+    for i in range(values.shape[0]):
+        row_level, row_scale = row_levels[i], row_scales[i]
+        for j in range(values.shape[1]):
+            score = (values[i, j] - row_level - column_levels[j]) / (row_scale * column_scales[j])
+            score = score if score == score else 0.0
+            squeezed = score / (_REACH + abs(score))
+            scores[i, j], bins[i, j] = score, min((squeezed + 1) * (_N_BINS / 2), _N_BINS - 1.0)
+        for j in range(values.shape[1]):
+            counts[bins[i, j]] += usable[i, j]
+    return counts
 
 
 @jit
 def _moments(
-    values: np.ndarray,
-    usable: np.ndarray,
-    row_levels: np.ndarray,
-    column_levels: np.ndarray,
-    row_scales: np.ndarray,
-    column_scales: np.ndarray,
-    clip: float,
-    axis: int,
+    values: np.ndarray, usable: np.ndarray, lines: _Lines, clip: float, axis: int
 ) -> np.ndarray:
     """Per line: cells, precision, and the pull, squares and fourth powers of clipped scores."""
+    row_levels, column_levels, row_scales, column_scales = lines
     sums = np.zeros((5, values.shape[axis]))
     column_factors = 1 / column_scales
     for i in range(values.shape[0]):
@@ -94,6 +135,7 @@ def _moments(
         for j in range(values.shape[1]):
             factor = usable[i, j] * row_factor * column_factors[j]
             score = (values[i, j] - row_levels[i] - column_levels[j]) * factor
+            score = score if usable[i, j] else 0.0
             score = clip if score > clip else -clip if score < -clip else score
             if axis == 0:
                 count += usable[i, j]
@@ -129,16 +171,13 @@ def _shrunk(estimates: np.ndarray, noise: np.ndarray) -> np.ndarray:
     return estimates - np.clip(deviations * noise / (noise + variance), -limit, limit)
 
 
-def _surprise(scores: np.ndarray, usable: np.ndarray) -> np.ndarray:
+def _surprises(counts: np.ndarray) -> np.ndarray:
     """From a smoothed histogram: under a normal density any large value would be a discovery."""
     step = 2 * _REACH / _N_BINS
-    squeezed = scores / (1 + np.abs(scores) / _REACH)
-    bins = np.minimum((squeezed + _REACH) / step, _N_BINS - 1).astype(np.int16)
-    counts = np.bincount(bins[usable], minlength=_N_BINS)
     bandwidth = max(0.04, 0.6 * counts.sum() ** -0.2)
     density = gaussian_filter1d(counts / counts.sum() / step, bandwidth / step)
     centres = (np.arange(_N_BINS) + 0.5) * step - _REACH
     stretch = 1 / (1 - np.abs(centres) / _REACH)
     cauchy = 1 / (np.pi * (1 + (centres * stretch) ** 2))
     density = (1 - _TAIL_SHARE) * density / stretch**2 + _TAIL_SHARE * cauchy
-    return -np.log(density).astype(np.float32)[bins]
+    return -np.log(density).astype(np.float32)

@@ -5,6 +5,7 @@ from scipy.special import ndtr
 
 from gingham.evidence.background import Cells
 from gingham.evidence.profiles import best_split, centred_units, indicator, unit_rows
+from gingham.evidence.slabs import by_rows, sampled_rows
 from gingham.kernels.streams import fixed_stream
 
 
@@ -14,15 +15,18 @@ def rarity(correlations: np.ndarray, n_cells: np.ndarray | float) -> np.ndarray:
     return -freedom / 2 * np.log1p(-(rho**2)) + np.log(rho * np.sqrt(2 * np.pi * freedom) + 2 - rho)
 
 
-def scored_profiles(cells: Cells) -> np.ndarray:
+def scored_profiles(cells: Cells, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
     """Rows whose correlations are those of normal noise when the background holds."""
-    present = cells.present > 0
-    sample = cells.scores[present]
+    some = sampled_rows(cells.scores.shape)
+    sample = cells.scores[some][cells.present[some] > 0]
     sample = fixed_stream().choice(sample, 50_000) if len(sample) else np.zeros(1)
     # Normal scores keep rows that share one outlier from passing for a module.
     normal = np.linspace(-3, 3, 25)
-    return centred_units(
-        np.interp(cells.scores, np.quantile(sample, ndtr(normal)), normal), present
+    quantiles = np.quantile(sample, ndtr(normal))
+    return by_rows(
+        lambda scores, present: centred_units(np.interp(scores, quantiles, normal), present > 0),
+        cells.scores[rows],
+        cells.present[rows],
     )
 
 

@@ -15,13 +15,16 @@ from gingham.evidence.linear import Prior, RowFit, block_evidence, fit_block
 from gingham.evidence.ones import Ones
 from gingham.evidence.profiles import excess_correlation
 from gingham.evidence.trend import column_order, follow_order
+from gingham.kernels.streams import fixed_stream
 
 BLOCK_MODELS = ("level", "affine", "trend")
 MODELS = (*BLOCK_MODELS, "contrast", "ones")
 FALSE_ALARM = 0.001
+_SAMPLE_ROWS = 400
 
 
 class _Finding(NamedTuple):
+    model: str
     evidence: float
     pattern: str
     signs: np.ndarray
@@ -43,7 +46,8 @@ class Judge:
 
     @cached_property
     def correlation(self) -> float:
-        return excess_correlation(self.profiles)
+        sample = fixed_stream().permutation(np.flatnonzero(self._n_cells > 1))[:_SAMPLE_ROWS]
+        return excess_correlation(scored_profiles(self.cells, sample))
 
     @property
     def is_correlated(self) -> bool:
@@ -60,7 +64,11 @@ class Judge:
 
     def assess(self, place: Bicluster, models: Collection[str] = MODELS) -> Bicluster:
         """The same rows and columns, with the signs, pattern and evidence of the best model."""
-        findings = [_Finding(-np.inf, "none", np.ones(len(place.rows)))]
+        return self.explain(place, models)[0]
+
+    def explain(self, place: Bicluster, models: Collection[str]) -> tuple[Bicluster, str]:
+        """As `assess`, with the name of that model."""
+        findings = [_Finding("none", -np.inf, "none", np.ones(len(place.rows)))]
         if min(place.shape) >= 2:
             if any(model in models for model in BLOCK_MODELS):
                 findings += self._block_findings(place, models)
@@ -69,19 +77,21 @@ class Judge:
                 evidence, signs = contrast_evidence(
                     self.profiles, self._n_cells, place.rows, place.columns, tolerance
                 )
-                findings.append(
-                    _Finding(
-                        evidence, f"co-expressed, {_direction(signs)}", _mostly_positive(signs)
-                    )
-                )
+                pattern = f"co-expressed, {_direction(signs)}"
+                findings.append(_Finding("contrast", evidence, pattern, _mostly_positive(signs)))
             if "ones" in models and self.ones is not None:
-                findings.append(
-                    _Finding(self.ones.evidence(place), "ones", np.ones(len(place.rows)))
-                )
+                evidence = self.ones.evidence(place)
+                findings.append(_Finding("ones", evidence, "ones", np.ones(len(place.rows))))
         best = max(findings, key=lambda finding: finding.evidence)
-        return _with_evidence(
-            place.replace(signs=best.signs, pattern=best.pattern), float(best.evidence)
-        )
+        described = place.replace(signs=best.signs, pattern=best.pattern)
+        return with_evidence(described, float(best.evidence)), best.model
+
+    def warm_up(self, models: Collection[str]) -> None:
+        """Work out now what many biclusters will share, or each thread would wait for it."""
+        if "contrast" in models:
+            _ = self.profiles, self.correlation
+        if "ones" in models:
+            _ = self.ones
 
     def _block_findings(self, place: Bicluster, models: Collection[str]) -> Iterator[_Finding]:
         block = self.cells.at(place.rows, place.columns).transposed()
@@ -97,7 +107,8 @@ class Judge:
                     most = 3 * max(np.median(fit.evidence), 3)
                     evidence -= np.maximum(fit.evidence - most, 0).sum()
                     evidence -= block.present.sum() * self._habit(place, fit)
-                yield _Finding(evidence, *_in_words(fit.prior, fit.offsets, fit.slopes, has_slope))
+                words = _in_words(fit.prior, fit.offsets, fit.slopes, has_slope)
+                yield _Finding(model, evidence, *words)
         if "trend" in models:
             slopes = fitted(True).slopes
             directions, per_row = follow_order(
@@ -106,7 +117,7 @@ class Judge:
             cost = math.lgamma(len(columns) + 1) + TOLL * block.present.sum() + choice
             cost += log_choose(len(rows), int(np.count_nonzero(directions)))
             signs = _mostly_positive(np.where(directions != 0, directions, slopes))
-            yield _Finding(per_row.sum() - cost, "trend", signs)
+            yield _Finding("trend", per_row.sum() - cost, "trend", signs)
 
     def _habit(self, place: Bicluster, fit: RowFit) -> float:
         """The evidence per cell that these rows would earn in any columns.
@@ -131,7 +142,7 @@ def evidence_of(bicluster: Bicluster) -> float:
     return bicluster.scores["evidence"]
 
 
-def _with_evidence(place: Bicluster, evidence: float) -> Bicluster:
+def with_evidence(place: Bicluster, evidence: float) -> Bicluster:
     expected = math.exp(min(-evidence, 700))
     return place.replace(
         scores=place.scores | {"evidence": evidence, "expected_by_chance": expected}

@@ -17,8 +17,8 @@ class Ones(NamedTuple):
     @classmethod
     def of(cls, values: np.ndarray, usable: np.ndarray) -> "Ones | None":
         """None unless the matrix holds just two values, of which the higher counts as one."""
-        is_one = values == np.nanmax(values)
-        if not np.all(is_one | ~(values > np.nanmin(values))):
+        is_one = values == np.fmax.reduce(values, None)
+        if not np.all(is_one | ~(values > np.fmin.reduce(values, None))):
             return None
         return cls(is_one & usable, chance_above(is_one & usable, usable) * usable)
 

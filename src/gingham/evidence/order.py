@@ -4,7 +4,7 @@ import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.evidence.models import evidence_of
-from gingham.evidence.profiles import indicator, marker_profile, row_profiles, unit_rows, whitened
+from gingham.evidence.profiles import indicator, marker_profiles, row_profiles, unit_rows, whitened
 
 _N_LEADING = 10
 
@@ -16,12 +16,8 @@ def by_interest(values: np.ndarray, modules: list[Bicluster]) -> list[Bicluster]
     profiles = row_profiles(values, ~np.isnan(values))
     points = whitened(profiles)
     groups = np.array([indicator(one.columns, values.shape[1]) for one in modules])
-    fits = np.array(
-        [
-            marker_profile(profiles, one.columns) @ group
-            for one, group in zip(modules, groups, strict=True)
-        ]
-    )
+    marked = marker_profiles(profiles, [one.columns for one in modules])
+    fits = np.einsum("ij,ij->i", marked, groups)
     # A small group explains less of a profile than a large one that stands out as clearly.
     sizes = np.array([len(one.columns) for one in modules])
     clarity = -np.log1p(-np.minimum(fits**2, 0.99)) / sizes**0.25

@@ -7,8 +7,8 @@ import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.evidence.models import BLOCK_MODELS, Judge, evidence_of
+from gingham.evidence.slabs import shared_map
 from gingham.kernels.sets import marked_share
-from gingham.progress import track
 
 _MOST_REPEATED = 0.5
 
@@ -22,22 +22,23 @@ def select(
     judge: Judge, candidates: list[Bicluster], models: Collection[str], threshold: float
 ) -> tuple[list[Bicluster], Counter[str]]:
     """The biclusters to report, by falling evidence, and why the others were dropped."""
-    weighed = [
-        judge.assess(one, models) for one in track(candidates, "Weighing evidence", len(candidates))
-    ]
-    beyond_chance = [one for one in weighed if evidence_of(one) > threshold]
+    if candidates:
+        judge.warm_up(models)
+    weighed = shared_map(lambda one: judge.explain(one, models), candidates, "Weighing evidence")
+    beyond_chance = [(one, model) for one, model in weighed if evidence_of(one) > threshold]
+    beyond_chance.sort(key=lambda pair: -strength(evidence_of(pair[0]), pair[0].area))
     unexplained = judge.cells._replace(present=judge.cells.present.copy())
     second_judge = Judge(judge.values, unexplained)
     is_covered = np.zeros(judge.values.shape, dtype=bool)
     kept = []
-    for one in sorted(beyond_chance, key=lambda one: -strength(evidence_of(one), one.area)):
+    for one, model in beyond_chance:
         place = np.ix_(one.rows, one.columns)
         repeated = marked_share(is_covered, one.rows, one.columns)
         if repeated >= _MOST_REPEATED:
             continue
         if (
             repeated == 0
-            or not _is_block(one)
+            or model not in BLOCK_MODELS  # the others weigh whole rows, not a few covered cells
             or evidence_of(second_judge.assess(one, BLOCK_MODELS)) > threshold
         ):
             kept.append(one)
@@ -47,8 +48,3 @@ def select(
         "mostly repeating a better one": len(beyond_chance) - len(kept),
     }
     return sorted(kept, key=lambda one: -evidence_of(one)), Counter(dropped)
-
-
-def _is_block(one: Bicluster) -> bool:
-    """The other models weigh whole rows, so a few covered cells say nothing about them."""
-    return not str(one.pattern).startswith(("co-expressed", "ones"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from gingham.evidence.linear import (
     leading_profile,
 )
 from gingham.evidence.models import BLOCK_MODELS, Judge, evidence_of
-from gingham.evidence.ties import without_ties
+from gingham.evidence.slabs import shared_map
+from gingham.evidence.ties import is_coarse, without_ties
 from gingham.kernels.sets import marked_share
 from gingham.matrix import without_zero_lines
 from gingham.methods.auto.refine import choose, refine_linear
@@ -40,15 +42,24 @@ class Cover:
         self.slopes = sorted({model != "level" for model in self.models})
         self.blocks: list[Bicluster] = []
         self.n_covering = np.zeros(values.shape, dtype=np.int16)
-        self.refit(ties_too=True)
+        self.smooth, self._is_coarse = without_ties(values), is_coarse(values)
+        self._fit()
 
     def refit(self, ties_too: bool = False) -> None:
         """Fit the background to the open cells. A block left in it would echo along its lines."""
-        is_covered = self.n_covering > 0
-        if ties_too:
-            self.smooth = without_ties(self.values, is_covered)
-        self._whole = fit_background(self.smooth, is_covered)
-        self.by_column = self._whole._replace(present=self._whole.present * ~is_covered)
+        is_redrawn = ties_too and self._is_coarse
+        if not is_redrawn and np.array_equal(self.n_covering > 0, self._fitted_without):
+            self.judge = Judge(self.values, self.by_column)
+            return
+        del self.by_column, self.by_row, self.judge  # to make room for the new ones
+        if is_redrawn:
+            self.smooth = without_ties(self.values, self.n_covering > 0)
+        self._fit()
+
+    def _fit(self) -> None:
+        self._fitted_without = self.n_covering > 0
+        self.by_column = fit_background(self.smooth, self._fitted_without)
+        self.by_column.present[self._fitted_without] = 0
         self.by_row = self.by_column.transposed()
         self.judge = Judge(self.values, self.by_column)
 
@@ -72,11 +83,15 @@ class Cover:
     def _count(self, block: Bicluster, change: int) -> None:
         place = np.ix_(block.rows, block.columns)
         self.n_covering[place] += change
-        is_open = self._whole.present[place] * (self.n_covering[place] == 0)
+        is_open = ~np.isnan(self.values[place]) & (self.n_covering[place] == 0)
         self.by_column.present[place] = self.by_row.present.T[place] = is_open
 
     def is_new(self, block: Bicluster) -> bool:
         return marked_share(self.n_covering, block.rows, block.columns) < _MOST_REPEATED
+
+    def leaves_background(self, block: Bicluster) -> bool:
+        """A row's level and spread, fitted to a few other cells, would make any block stand out."""
+        return self.values.shape[1] - len(block.columns) >= 12
 
     def affine_fit(self, block: Bicluster) -> tuple[RowFit, np.ndarray]:
         """Every row against the block, and the block's profile."""
@@ -90,7 +105,8 @@ class Cover:
     def polished(self, start: Bicluster) -> Bicluster:
         """The best block near `start` under any model, with its pattern and evidence."""
         seed = start.rows, start.columns
-        places = [Bicluster(*self.refined(seed, has_slope)[1:]) for has_slope in self.slopes]
+        refined = shared_map(partial(self.refined, seed), self.slopes)
+        places = [Bicluster(rows, columns) for _, rows, columns in refined]
         if "trend" in self.models and (
             trend := refine_trend(self.by_row, self.by_column, places[-1])
         ):

@@ -11,6 +11,7 @@ from gingham.checks import check_choice, check_count, check_number
 from gingham.evidence.models import FALSE_ALARM, MODELS, Judge, evidence_of
 from gingham.evidence.order import by_interest
 from gingham.evidence.selection import select
+from gingham.evidence.slabs import by_rows, sharing_work
 from gingham.matrix import dense
 from gingham.methods.auto.blocks import BlockSearch
 from gingham.methods.auto.cover import Cover
@@ -66,7 +67,7 @@ class AutoBiclustering(Biclusterer):
     def _search(
         self, data: Prepared, rng: np.random.Generator, notes: list[str]
     ) -> list[Bicluster]:
-        values, models = dense(data.values), self._models()
+        values = data.values
         smallest, threshold = (int(self.min_rows), int(self.min_columns)), -np.log(self.false_alarm)
         if values.shape[0] < smallest[0] or values.shape[1] < smallest[1]:
             notes.append(
@@ -75,8 +76,16 @@ class AutoBiclustering(Biclusterer):
             return []
         # A strict level cuts the list; it must not keep a block in the background of the others.
         strictest, threshold = threshold, min(threshold, -np.log(FALSE_ALARM))
-        cover = Cover(values, models, smallest)
-        search = BlockSearch(cover, threshold, self.effort, self._n_threads(cover))
+        # On a small matrix the tasks are too short for threads to pay.
+        with sharing_work(self.n_jobs if np.prod(values.shape) > 150_000 else 1):
+            cover = Cover(dense(values), self._models(), smallest)
+            found = self._blocks_and_rest(cover, threshold, rng, notes)
+        return [one for one in found if evidence_of(one) > strictest]
+
+    def _blocks_and_rest(
+        self, cover: Cover, threshold: float, rng: np.random.Generator, notes: list[str]
+    ) -> list[Bicluster]:
+        values, search = cover.values, BlockSearch(cover, threshold, self.effort)
         seeks_blocks = cover.models and _has_noise(values)
         if seeks_blocks:
             search.run(rng)
@@ -92,12 +101,7 @@ class AutoBiclustering(Biclusterer):
             rest = self._rest(cover, threshold, rng)
         if search.ran_out:
             notes.append("The search reached its limit of rounds, so more biclusters may remain.")
-        found = sorted(cover.blocks, key=lambda block: -evidence_of(block)) + rest
-        return [one for one in found if evidence_of(one) > strictest]
-
-    def _n_threads(self, cover: Cover) -> int | None:
-        """On a small matrix the tasks are too short for threads to pay."""
-        return self.n_jobs if cover.values.size > 150_000 else 1
+        return sorted(cover.blocks, key=lambda block: -evidence_of(block)) + rest
 
     def _rest(self, cover: Cover, threshold: float, rng: np.random.Generator) -> list[Bicluster]:
         """What the blocks leave: sets of ones in 0/1 data, and modules in any other."""
@@ -109,12 +113,13 @@ class AutoBiclustering(Biclusterer):
             return []
         usable = judge.cells.present > 0
         found = find_modules(
-            cover.values, usable, cover.smallest, self.effort, rng, self._n_threads(cover)
+            cover.values, usable, cover.smallest, self.effort, rng, judge.is_correlated
         )
         return by_interest(cover.values, select(judge, found, ["contrast"], threshold)[0])
 
 
 def _has_noise(values: np.ndarray) -> bool:
     """A matrix made of copies of a few rows has no noise for the block models to measure."""
-    fingerprints = np.nansum(values * np.sqrt(np.arange(2, values.shape[1] + 2)), axis=1)
+    weights = np.sqrt(np.arange(2, values.shape[1] + 2))
+    fingerprints = by_rows(lambda rows: np.nansum(rows * weights, axis=1), values)
     return len(np.unique(fingerprints)) > min(len(values) / 4, 10)

@@ -10,6 +10,7 @@ from gingham.evidence.models import evidence_of
 from gingham.evidence.profiles import best_split
 from gingham.methods.auto.cover import Cover
 from gingham.methods.auto.overlaps import extensions
+from gingham.progress import track
 
 _MOST_PASSES = 4
 
@@ -21,7 +22,7 @@ def revise(cover: Cover, threshold: float) -> None:
         _split_unions(cover)
         _join_pieces(cover)
         _extend_across_others(cover)
-        for old in list(cover.blocks):
+        for old in track(list(cover.blocks), "Revising blocks", len(cover.blocks)):
             cover.remove(old)
             block = cover.polished(old)
             if evidence_of(block) > threshold and cover.is_new(block):

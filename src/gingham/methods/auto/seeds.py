@@ -1,15 +1,19 @@
 """Rough blocks to start from, by sparse power iteration from many rows at once."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import chain
 
 import numpy as np
 
 from gingham.evidence.background import Cells, fit_background
-from gingham.kernels.threads import thread_map
+from gingham.evidence.slabs import by_rows, shared_map, summed, transposed
+from gingham.kernels.threads import checkpoint
 from gingham.methods.auto.refine import refine_linear
 
 _PIVOTS_PER_BATCH = 72
+_FEWEST_PIVOTS, _MOST_PIVOTS = 256, 512
+_MOST_WORK = 6e9  # pivots times cells, beyond the fewest
 _THRESHOLD = 1.0
 _WINDING = 1.8
 # Seed sizes after each chosen iteration, in roots of the matrix's sides. The first iteration
@@ -19,31 +23,40 @@ _SEED_SIZES = {0: (0.8, 1.2), 3: (1.8, 1.6)}
 Seed = tuple[np.ndarray, np.ndarray]
 
 
-def _views(by_column: Cells) -> list[np.ndarray]:
-    """Two views of the cells: their scores, and the same wound round the unit circle.
-
-    On the circle any shifting pattern has rank one at full strength, however flat it is.
-    """
-    scores = by_column.scores
-    wound = np.cos(_WINDING * scores) + 1j * np.sin(_WINDING * scores)
-    views = []
-    for view in (np.clip(scores, -3, 3), wound):
-        n_present = max(1.0, by_column.present.sum())
-        view = (view - (view * by_column.present).sum() / n_present) * by_column.present
-        views.append(view / np.float32(np.sqrt(np.vdot(view, view).real / view.size) or 1))
-    return views
+def _clipped(scores: np.ndarray) -> np.ndarray:
+    return np.clip(scores, -3, 3)
 
 
-def find_seeds(
-    by_column: Cells, effort: float, rng: np.random.Generator, n_jobs: int | None
-) -> list[Seed]:
-    """A seed from each pivot row in each view, the most promising first."""
+def _wound(scores: np.ndarray) -> np.ndarray:
+    """On the unit circle any shifting pattern has rank one at full strength, however flat it is."""
+    return np.cos(_WINDING * scores) + 1j * np.sin(_WINDING * scores)
+
+
+def _view(by_column: Cells, shown: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """The open cells as `shown` maps them, at mean 0 and mean square 1."""
+    present = by_column.present
+    view = by_rows(lambda scores, present: shown(scores) * present, by_column.scores, present)
+    mean = summed(np.sum, view) / max(1.0, float(summed(np.sum, present)))
+
+    def centre(view: np.ndarray, present: np.ndarray) -> np.ndarray:
+        view -= mean * present
+        return np.vdot(view, view).real
+
+    spread = np.sqrt(summed(centre, view, present) / view.size)
+    view /= np.float32(spread or 1)
+    return view
+
+
+def find_seeds(by_column: Cells, effort: float, rng: np.random.Generator) -> list[Seed]:
+    """A seed from each pivot row in each of two views, the most promising first."""
     n_rows = len(by_column.scores)
-    pivots = rng.permutation(n_rows)[: int(effort * np.clip(n_rows / 20, 256, 512)) + 1]
+    wanted = min(n_rows / 20, _MOST_WORK / by_column.scores.size)
+    n_pivots = int(effort * np.clip(wanted, _FEWEST_PIVOTS, _MOST_PIVOTS)) + 1
+    pivots = rng.permutation(n_rows)[:n_pivots]
     batches = np.array_split(pivots, len(pivots) // _PIVOTS_PER_BATCH + 1)
     families = []
-    for view in _views(by_column):
-        found = thread_map(partial(_iterate, view), batches, n_jobs, "Seeding blocks")
+    for shown in (_clipped, _wound):
+        found = shared_map(partial(_iterate, _view(by_column, shown)), batches, "Seeding blocks")
         for family in zip(*found, strict=True):
             families.append([seed for _, seed in sorted(chain(*family), key=lambda pair: -pair[0])])
     return list(chain(*zip(*families, strict=True)))
@@ -57,12 +70,14 @@ def _iterate(view: np.ndarray, pivots: np.ndarray) -> list[list[tuple[float, See
     rows = np.zeros((len(pivots), len(view)), dtype=np.float32)
     column_echo = np.zeros((len(pivots), 1), dtype=np.float32)
     for iteration in range(max(_SEED_SIZES) + 1):
+        checkpoint()
         # Each step would mostly hand back its own input. Taking that echo out (the Onsager
         # term of approximate message passing) lets a weak block outgrow the noise.
         row_scores = columns @ view.T - column_echo * rows
         if iteration == 0:
             row_scores[each, pivots] = 0
         rows, row_echo = _shrink(row_scores)
+        checkpoint()
         column_scores = (rows.conj() @ view).conj() - row_echo * columns
         columns, column_echo = _shrink(column_scores)
         if iteration in _SEED_SIZES:
@@ -95,16 +110,18 @@ def _strongest(scores: np.ndarray, roots: float) -> np.ndarray:
     return np.sort(np.argpartition(np.abs(scores), -count, axis=1)[:, -count:], axis=1)
 
 
-def raised_seeds(values: np.ndarray, covered: np.ndarray, smallest: tuple[int, int]) -> list[Seed]:
+def raised_seeds(
+    values: np.ndarray, by_row: Cells, by_column: Cells, smallest: tuple[int, int]
+) -> list[Seed]:
     """Large raised or lowered blocks, which a fitted background takes for row and column levels."""
-    plain = fit_background(values, covered, is_plain=True)
-    by_column = plain._replace(present=plain.present * ~covered)
-    by_row, scores = by_column.transposed(), by_column.scores * by_column.present
+    present = by_column.present
+    by_column = fit_background(values, present == 0, is_plain=True)._replace(present=present)
+    scores = by_column.scores
+    by_row = Cells(transposed(scores), by_row.present, transposed(by_column.surprise))
+    totals = np.einsum("ij,ij->i", scores, present), np.einsum("ij,ij->j", scores, present)
     seeds = []
     for sign in (1, -1):
-        start = [
-            _strongest(np.maximum(sign * scores.sum(axis)[None], 0), 1.5)[0] for axis in (1, 0)
-        ]
+        start = [_strongest(np.maximum(sign * total[None], 0), 1.5)[0] for total in totals]
         evidence, rows, columns = refine_linear(
             by_row, by_column, start[0], start[1], False, smallest
         )
