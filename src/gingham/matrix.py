@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -111,10 +112,8 @@ class Matrix:
     def checksum(self) -> str:
         """A SHA-256 of the shape and the values, the same for the dense and the sparse form."""
         places, numbers = hashlib.sha256(str(self.shape).encode()), hashlib.sha256()
-        for start, slab in slabs(self.values):
-            filled = np.flatnonzero(slab)
-            content = slab.ravel()[filled]
-            places.update((filled + start * self.shape[1]).astype("<i8").data)
+        for rows, columns, content in filled_cells(self.values):
+            places.update((rows * self.shape[1] + columns).astype("<i8").data)
             numbers.update(np.where(np.isnan(content), np.inf, content).astype("<f8").data)
         return hashlib.sha256(places.digest() + numbers.digest()).hexdigest()
 
@@ -136,11 +135,39 @@ def dense(values: Values) -> np.ndarray:
     return values.toarray()
 
 
+def as_csr(by_column: Any) -> sparse.csr_array:
+    """A copy of a CSC matrix, made in parts so that Ctrl-C need not wait for the whole."""
+    n_parts = min(by_column.nnz // _SLAB_CELLS + 1, 16)
+    if n_parts == 1:
+        return sparse.csr_array(by_column)
+    edges = np.linspace(0, by_column.shape[1], n_parts + 1).astype(int)
+    parts = [sparse.csr_array(by_column[:, start:end]) for start, end in pairwise(edges)]
+    return sparse.csr_array(sparse.hstack(parts, format="csr"))
+
+
 def slabs(values: Values) -> Iterator[tuple[int, np.ndarray]]:
     """Walk a matrix in dense runs of rows, so that one code path serves both forms."""
+    for rows in _runs(values):
+        yield rows.start, dense(values[rows])
+
+
+def filled_cells(values: Values) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Walk the rows, columns and values of the cells that are not zero, alike in both forms."""
+    for run in _runs(values):
+        if sparse.issparse(values):
+            slab = values[run].sorted_indices().tocoo()
+            rows, columns, content = (
+                one[slab.data != 0] for one in (slab.row, slab.col, slab.data)
+            )
+        else:
+            is_filled = values[run] != 0
+            (rows, columns), content = np.nonzero(is_filled), values[run][is_filled]
+        yield rows.astype(np.int64) + run.start, columns, content
+
+
+def _runs(values: Values) -> Iterator[slice]:
     height = max(1, _SLAB_CELLS // max(1, values.shape[1]))
-    for start in range(0, values.shape[0], height):
-        yield start, dense(values[start : start + height])
+    return (slice(start, start + height) for start in range(0, values.shape[0], height))
 
 
 def submatrix(values: Values, rows: np.ndarray, columns: np.ndarray) -> Values:
@@ -225,7 +252,9 @@ def _as_floats(values: Any) -> Values:
         raise InputError(f"The matrix must have two dimensions; its shape is {values.shape}.")
     if not sparse.issparse(values):
         return np.ascontiguousarray(values)
-    values = sparse.csr_array(values, dtype=np.float64, copy=True)
+    is_by_column = values.format == "csc"
+    values = as_csr(values) if is_by_column else values
+    values = sparse.csr_array(values, dtype=np.float64, copy=not is_by_column)
     values.sum_duplicates()
     values.eliminate_zeros()
     return values

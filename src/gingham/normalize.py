@@ -8,7 +8,7 @@ from scipy import sparse
 
 from gingham.checks import InputError
 from gingham.kernels.streams import fixed_stream
-from gingham.matrix import Values, dense, slabs, stored, submatrix
+from gingham.matrix import Values, dense, filled_cells, stored, submatrix
 
 Step = dict[str, Any]  # "description", and the constants that were used
 _SKEWED = 2.0
@@ -60,18 +60,25 @@ def _log(values: Values) -> tuple[Values, Step]:
 
 
 def _library_sizes(values: Values) -> tuple[np.ndarray, str]:
-    n_positive = np.concatenate([(slab > 0).sum(axis=1) for _, slab in slabs(values)])
+    n_rows, n_columns = values.shape
+    n_positive, totals, lacking = np.zeros(n_rows), np.zeros(n_columns), np.zeros(n_columns)
+    usual_total = 0.0
+    for rows, columns, counts in filled_cells(values):
+        is_missing = np.isnan(counts)
+        counts = np.where(is_missing, 0, counts)
+        n_positive += np.bincount(rows, counts > 0, n_rows)
+        n_observed = n_columns - np.bincount(rows[is_missing], minlength=n_rows)
+        means = np.bincount(rows, counts, n_rows) / np.maximum(n_observed, 1)
+        usual_total += means.sum()
+        totals += np.bincount(columns, counts, n_columns)
+        lacking += np.bincount(columns[is_missing], means[rows[is_missing]], n_columns)
     everywhere = np.flatnonzero(n_positive == values.shape[1])
     if len(everywhere) >= max(20, 0.1 * np.count_nonzero(n_positive)):
         logs = np.log(dense(submatrix(values, everywhere, np.arange(values.shape[1]))))
         ratios = logs - logs.mean(axis=1, keepdims=True)
         return np.exp(np.median(ratios, axis=0)), "median of ratios"
     # Setting totals against what the observed genes usually give keeps gaps from counting as 0.
-    totals, expected = np.zeros((2, values.shape[1]))
-    for _, slab in slabs(values):
-        observed = ~np.isnan(slab)
-        totals += np.nansum(slab, axis=0)
-        expected += (np.nansum(slab, axis=1) / np.maximum(observed.sum(axis=1), 1)) @ observed
+    expected = usual_total - lacking
     return np.divide(totals, expected, out=np.ones_like(totals), where=totals > 0), "total counts"
 
 
@@ -80,10 +87,16 @@ def _counts(values: Values) -> tuple[Values, Step]:
         raise InputError("normalize='counts' needs counts, and the matrix has negative values.")
     sizes, rule = _library_sizes(values)
     sizes /= np.median(sizes)
-    scaled = values.data / sizes[values.indices] if sparse.issparse(values) else values / sizes
+    if sparse.issparse(values):
+        scaled = np.empty(values.nnz)
+        for start in range(0, values.nnz, _SAMPLE_CELLS):  # in parts, for Ctrl-C
+            part = slice(start, start + _SAMPLE_CELLS)
+            scaled[part] = np.log1p(values.data[part] / sizes[values.indices[part]]) / np.log(2)
+    else:
+        scaled = np.log1p(values / sizes) / np.log(2)
     description = f"Read the values as counts: corrected library size ({rule}), took log2(1 + x)."
     step = {"description": description, "size_factors": sizes.tolist()}
-    return _mapped(values, np.log1p(scaled) / np.log(2)), step
+    return _mapped(values, scaled), step
 
 
 def _standardized(values: Values, axis: int) -> tuple[Values, Step]:

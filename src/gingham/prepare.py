@@ -8,7 +8,7 @@ from scipy import sparse
 
 from gingham.bicluster import Bicluster
 from gingham.checks import InputError, check_choice, check_count, counted, some_of
-from gingham.matrix import Matrix, Values, slabs, submatrix
+from gingham.matrix import Matrix, Values, filled_cells, slabs, submatrix
 from gingham.normalize import NORMALIZATIONS, STANDARDIZATIONS, choose_normalization
 from gingham.version import __version__
 
@@ -175,13 +175,26 @@ def _most_variable(values: Values, count: int) -> np.ndarray:
 
 def _ranges(values: Values) -> tuple[np.ndarray, np.ndarray]:
     """Highest less lowest value of each row and each column; NaN where none is observed."""
-    of_rows = np.empty(values.shape[0])
-    lowest, highest = np.full((2, values.shape[1]), np.nan)
-    for start, slab in slabs(values):
-        of_rows[start : start + len(slab)] = np.fmax.reduce(slab, 1) - np.fmin.reduce(slab, 1)
-        lowest = np.fmin(lowest, np.fmin.reduce(slab, 0))
-        highest = np.fmax(highest, np.fmax.reduce(slab, 0))
-    return of_rows, highest - lowest
+    if not sparse.issparse(values):
+        of_rows, of_columns = (
+            np.fmax.reduce(values, i) - np.fmin.reduce(values, i) for i in (1, 0)
+        )
+        return of_rows, of_columns
+    return _sparse_ranges(values, 0), _sparse_ranges(values, 1)
+
+
+def _sparse_ranges(values: Values, axis: int) -> np.ndarray:
+    n_lines = values.shape[axis]
+    lowest, highest = np.full(n_lines, np.inf), np.full(n_lines, -np.inf)
+    n_zeros = np.full(n_lines, values.shape[1 - axis])
+    for filled in filled_cells(values):
+        n_zeros -= np.bincount(filled[axis], minlength=n_lines)
+        is_observed = ~np.isnan(filled[2])
+        np.minimum.at(lowest, filled[axis][is_observed], filled[2][is_observed])
+        np.maximum.at(highest, filled[axis][is_observed], filled[2][is_observed])
+    np.minimum(lowest, 0, out=lowest, where=n_zeros > 0)
+    np.maximum(highest, 0, out=highest, where=n_zeros > 0)
+    return np.where(highest >= lowest, highest - lowest, np.nan)
 
 
 def _is_flat(values: Values) -> bool:

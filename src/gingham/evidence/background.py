@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.ndimage import gaussian_filter1d
 
 from gingham.evidence.slabs import by_rows, over_slabs, sampled_rows, transposed
 from gingham.kernels.jit import jit
+from gingham.matrix import Values
 
 _CLIP = 2.5  # deviations beyond which a cell no longer pulls on a level or a spread
 _CLIPPED_VARIANCE = 0.9776  # of a standard normal
@@ -36,6 +38,11 @@ class _Lines(NamedTuple):
     column_levels: np.ndarray
     row_scales: np.ndarray
     column_scales: np.ndarray
+
+
+def memory_for_cells(values: Values) -> float:
+    """The peak in bytes, of fitting the background and of weighing biclusters against it."""
+    return (50 + 8 * sparse.issparse(values)) * np.prod(values.shape, dtype=float)
 
 
 def fit_background(

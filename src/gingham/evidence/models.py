@@ -77,8 +77,8 @@ class Judge:
                 evidence, signs = contrast_evidence(
                     self.profiles, self._n_cells, place.rows, place.columns, tolerance
                 )
-                pattern = f"co-expressed, {_direction(signs)}"
-                findings.append(_Finding("contrast", evidence, pattern, _mostly_positive(signs)))
+                pattern = f"co-expressed, {direction(signs)}"
+                findings.append(_Finding("contrast", evidence, pattern, mostly_positive(signs)))
             if "ones" in models and self.ones is not None:
                 evidence = self.ones.evidence(place)
                 findings.append(_Finding("ones", evidence, "ones", np.ones(len(place.rows))))
@@ -116,7 +116,7 @@ class Judge:
             )
             cost = math.lgamma(len(columns) + 1) + TOLL * block.present.sum() + choice
             cost += log_choose(len(rows), int(np.count_nonzero(directions)))
-            signs = _mostly_positive(np.where(directions != 0, directions, slopes))
+            signs = mostly_positive(np.where(directions != 0, directions, slopes))
             yield _Finding("trend", per_row.sum() - cost, "trend", signs)
 
     def _habit(self, place: Bicluster, fit: RowFit) -> float:
@@ -149,12 +149,12 @@ def with_evidence(place: Bicluster, evidence: float) -> Bicluster:
     )
 
 
-def _mostly_positive(leanings: np.ndarray) -> np.ndarray:
+def mostly_positive(leanings: np.ndarray) -> np.ndarray:
     signs = np.where(leanings < 0, -1, 1)
     return -signs if signs.sum() < 0 else signs
 
 
-def _direction(leanings: np.ndarray) -> str:
+def direction(leanings: np.ndarray) -> str:
     share_up = np.mean(leanings > 0)
     return "up" if share_up > 0.9 else "down" if share_up < 0.1 else "up and down"
 
@@ -166,7 +166,7 @@ def _in_words(
     negligible = max(prior.noise / 4, 0.01)
     shifts = prior.offset_spread > negligible
     if has_slope:
-        signs = _mostly_positive(slopes)
+        signs = mostly_positive(slopes)
         sizes = np.abs(slopes)
         scales = sizes.var() > max(negligible / 2, 0.02 * sizes.mean() ** 2)
         unscaled = offsets - slopes * (offsets @ slopes) / (slopes @ slopes + 1e-12)
@@ -174,9 +174,9 @@ def _in_words(
         names = ["column-constant", "shift", "scale", "shift-scale"]
         return names[int(shifts) + 2 * int(scales)], signs
     if prior.noise > 0.4 and prior.offset**2 > 2 * prior.offset_spread:
-        return _direction(offsets), _mostly_positive(offsets)
+        return direction(offsets), mostly_positive(offsets)
     if shifts:
         return "row-constant", np.ones(len(offsets))
-    return "constant", _mostly_positive(offsets) if prior.offset**2 > negligible else np.ones(
+    return "constant", mostly_positive(offsets) if prior.offset**2 > negligible else np.ones(
         len(offsets)
     )

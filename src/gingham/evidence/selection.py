@@ -10,7 +10,7 @@ from gingham.evidence.models import BLOCK_MODELS, Judge, evidence_of
 from gingham.evidence.slabs import shared_map
 from gingham.kernels.sets import marked_share
 
-_MOST_REPEATED = 0.5
+MOST_REPEATED = 0.5
 
 
 def strength(evidence: float, area: int) -> float:
@@ -34,7 +34,7 @@ def select(
     for one, model in beyond_chance:
         place = np.ix_(one.rows, one.columns)
         repeated = marked_share(is_covered, one.rows, one.columns)
-        if repeated >= _MOST_REPEATED:
+        if repeated >= MOST_REPEATED:
             continue
         if (
             repeated == 0
@@ -43,8 +43,14 @@ def select(
         ):
             kept.append(one)
             is_covered[place], unexplained.present[place] = True, 0
-    dropped = {
-        "no better than chance": len(weighed) - len(beyond_chance),
-        "mostly repeating a better one": len(beyond_chance) - len(kept),
-    }
-    return sorted(kept, key=lambda one: -evidence_of(one)), Counter(dropped)
+    dropped = reasons_dropped(len(weighed), len(beyond_chance), len(kept))
+    return sorted(kept, key=lambda one: -evidence_of(one)), dropped
+
+
+def reasons_dropped(n_weighed: int, n_beyond_chance: int, n_kept: int) -> Counter[str]:
+    return Counter(
+        {
+            "no better than chance": n_weighed - n_beyond_chance,
+            "mostly repeating a better one": n_beyond_chance - n_kept,
+        }
+    )

@@ -8,6 +8,7 @@ import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.checks import check_choice, check_count, check_number
+from gingham.evidence.counts import is_thin, memory_for_counts
 from gingham.evidence.models import FALSE_ALARM, MODELS, Judge, evidence_of
 from gingham.evidence.order import by_interest
 from gingham.evidence.selection import select
@@ -15,6 +16,7 @@ from gingham.evidence.slabs import by_rows, sharing_work
 from gingham.matrix import dense
 from gingham.methods.auto.blocks import BlockSearch
 from gingham.methods.auto.cover import Cover
+from gingham.methods.auto.groups import find_groups
 from gingham.methods.auto.modules import find_modules
 from gingham.methods.auto.ones import find_ones
 from gingham.methods.auto.revise import admit_borderline
@@ -60,9 +62,14 @@ class AutoBiclustering(Biclusterer):
             else [self.patterns]
         )
 
+    def _seeks_groups(self, data: Prepared) -> bool:
+        """A group raises the level of its markers, and sets its columns apart."""
+        return bool({"level", "contrast"} & set(self._models())) and is_thin(data.values)
+
     def _memory_needed(self, data: Prepared) -> float:
-        n_rows, n_columns = data.values.shape
-        return 100 * n_rows * n_columns
+        if self._seeks_groups(data):
+            return memory_for_counts(data.values) + 5e8
+        return 100 * np.prod(data.values.shape, dtype=float)
 
     def _search(
         self, data: Prepared, rng: np.random.Generator, notes: list[str]
@@ -78,8 +85,11 @@ class AutoBiclustering(Biclusterer):
         strictest, threshold = threshold, min(threshold, -np.log(FALSE_ALARM))
         # On a small matrix the tasks are too short for threads to pay.
         with sharing_work(self.n_jobs if np.prod(values.shape) > 150_000 else 1):
-            cover = Cover(dense(values), self._models(), smallest)
-            found = self._blocks_and_rest(cover, threshold, rng, notes)
+            if self._seeks_groups(data):
+                found = find_groups(values, smallest, threshold, self.effort, notes)
+            else:
+                cover = Cover(dense(values), self._models(), smallest)
+                found = self._blocks_and_rest(cover, threshold, rng, notes)
         return [one for one in found if evidence_of(one) > strictest]
 
     def _blocks_and_rest(

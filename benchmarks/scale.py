@@ -1,0 +1,131 @@
+"""The default method at genome scale.
+
+python benchmarks/scale.py [tall|cells|threads]
+"""
+
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import psutil
+from harness import GASCH, command, main, report, seconds, yardstick
+from scipy import sparse
+
+import gingham
+from gingham.datasets import PATTERNS, make_biclusters
+from gingham.metrics import jaccard, recovery, relevance
+
+UNTUNED_SEED = 100
+
+
+def planted_blocks(n_rows, seed):
+    """Eight biclusters of 1 to 2% of the rows and 20 to 70 of 500 columns."""
+    rng = np.random.default_rng(seed)
+    return make_biclusters(
+        (n_rows, 500),
+        8,
+        size=[(int(n_rows * rng.uniform(0.01, 0.02)), int(rng.integers(20, 71))) for _ in range(8)],
+        pattern=list(rng.permutation(list(PATTERNS))[:8]),
+        noise=rng.uniform(0.1, 0.3),
+        random_state=seed,
+    )
+
+
+def planted_cells(shape, groups, seed, dispersion=0.3):
+    """Counts, about 5% filled. A group is its share of the cells, its markers and their fold."""
+    rng = np.random.default_rng(seed)
+    levels, sizes = rng.lognormal(-3.6, 1.3, shape[0]), rng.lognormal(-0.08, 0.4, shape[1])
+    genes, cells = (iter(rng.permutation(n)) for n in shape)
+    truth = [
+        gingham.Bicluster(
+            np.fromiter(genes, int, n_markers), np.fromiter(cells, int, int(share * shape[1]))
+        )
+        for share, n_markers, _ in groups
+    ]
+    raised = {
+        gene: (one.columns, group[2])
+        for one, group in zip(truth, groups, strict=True)
+        for gene in one.rows
+    }
+    rows = []
+    for gene, level in enumerate(levels):
+        columns, fold = raised.get(gene, ([], 1))
+        means = level * sizes * rng.gamma(1 / dispersion, dispersion, shape[1])
+        means[columns] *= fold
+        rows.append(sparse.csr_array(rng.poisson(means)[None].astype(np.float32)))
+    return sparse.vstack(rows, format="csr"), truth
+
+
+def _searched(n_rows):
+    gingham.discover(make_biclusters(pattern=["shift", "trend"], random_state=0)[0])
+    frame, truth = planted_blocks(n_rows, UNTUNED_SEED)
+    wall, cpu = time.perf_counter(), time.process_time()
+    found = gingham.discover(frame)
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    status = Path(f"/proc/{psutil.Process().pid}/status").read_text()
+    peak = int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e9
+    return wall, cpu, peak, recovery(found, truth, "cells"), relevance(found, truth, "cells")
+
+
+def tall():
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        small, (wall, cpu, peak, recovered, relevant) = pool.map(_searched, [5000, 50_000])
+    report("5,000 × 500: cell recovery", small[3])
+    report("50,000 × 500: cell recovery", recovered, least=0.9)
+    report("50,000 × 500: cell relevance", relevant)
+    report("50,000 × 500: wall time, Y", wall / yardstick(), most=240)
+    report("50,000 × 500: CPU time, Y", cpu / yardstick())
+    report("50,000 × 500: peak memory of the process, GB", peak, most=2)
+    report("50,000 × 500: wall time over that of 5,000 × 500", wall / small[0], most=13)
+    report("50,000 × 500: CPU time over that of 5,000 × 500", cpu / small[1])
+
+
+GROUPS = [
+    (0.2, 300, 10),
+    (0.15, 120, 3),
+    (0.1, 50, 6),
+    (0.05, 200, 4),
+    (0.03, 80, 5),
+    (0.02, 150, 4),
+    (0.01, 50, 10),
+    (0.01, 300, 3),
+]
+
+
+def _write_cells(path, groups):
+    import anndata
+
+    counts, truth = planted_cells((20_000, 50_000), groups, UNTUNED_SEED)
+    anndata.AnnData(counts.T.tocsr()).write_h5ad(path)
+    return truth
+
+
+def cells():
+    for name, groups in [("eight groups of cells", GROUPS), ("no group of cells", [])]:
+        with tempfile.TemporaryDirectory() as folder:
+            path, out = Path(folder, "cells.h5ad"), Path(folder, "out")
+            truth = _write_cells(path, groups)
+            wall, memory = command("run", path, "-o", out, "--overwrite", repeats=1)
+            found = gingham.load_result(out)
+        report(f"{name}: biclusters", len(found), most=len(groups))
+        for axis, least in [("columns", 0.8), ("rows", None)] if groups else []:
+            matches = jaccard(truth, found, axis).max(axis=1, initial=0)
+            report(f"{name}: the lowest Jaccard index on {axis}", matches.min(), least=least)
+            report(f"{name}: the mean Jaccard index on {axis}", matches.mean())
+        report(f"{name}, the whole command: wall time, Y", wall, most=1200)
+        report(f"{name}, the whole command: peak memory, GB", memory, most=8)
+
+
+def threads():
+    frame = gingham.read_matrix(GASCH)
+    one, two = (gingham.AutoBiclustering(random_state=0, n_jobs=n_jobs) for n_jobs in (1, 2))
+    speed_up = seconds(lambda: one.fit(frame), 3) / seconds(lambda: two.fit(frame), 3)
+    report("Gasch: two threads against one", speed_up, least=1.6)
+    report("Gasch: the same result", one.result_.to_frame().equals(two.result_.to_frame()), least=1)
+
+
+if __name__ == "__main__":
+    main(tall, cells, threads)
