@@ -12,7 +12,9 @@ def test_an_interrupt_stops_the_workers(monkeypatch):
     started, ended = threading.Event(), threading.Event()
     steps = []
 
-    def endless(_):
+    def endless(task):
+        if task == 0:
+            return
         started.set()
         try:
             for step in range(5000):
@@ -23,7 +25,8 @@ def test_an_interrupt_stops_the_workers(monkeypatch):
             ended.set()
 
     def interrupting_display(items, description, total):
-        started.wait()
+        next(iter(items))
+        assert started.wait(60)
         raise KeyboardInterrupt
 
     token = progress.display.set(interrupting_display)

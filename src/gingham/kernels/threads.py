@@ -3,9 +3,10 @@
 import numbers
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from functools import cache
 from typing import TypeVar
 
@@ -38,21 +39,33 @@ def thread_map(
     description: str = "",
 ) -> list[Outcome]:
     """Run `work` on each task, and return the outcomes in the order of the tasks."""
-    n_threads = min(thread_count(n_jobs), len(tasks))
+    outcomes = thread_stream(work, tasks, min(thread_count(n_jobs), len(tasks)), len(tasks))
+    with closing(outcomes):
+        return list(track(outcomes, description, len(tasks)))
+
+
+def thread_stream(
+    work: Callable[[Task], Outcome], tasks: Iterable[Task], n_threads: int, n_ahead: int
+) -> Generator[Outcome, None, None]:
+    """The outcomes in order. A task is drawn once at most `n_ahead` before it are outstanding."""
     if n_threads <= 1:
-        return [_unless_stopped(work, task) for task in track(tasks, description, len(tasks))]
+        for task in tasks:
+            checkpoint()
+            yield work(task)
+        return
     stop = threading.Event()
     pool = ThreadPoolExecutor(n_threads, initializer=obey, initargs=(stop,))
+    outstanding: deque[Future[Outcome]] = deque()
     try:
-        return list(track(pool.map(work, tasks), description, len(tasks)))
+        for task in tasks:
+            outstanding.append(pool.submit(work, task))
+            if len(outstanding) > n_ahead:
+                yield outstanding.popleft().result()
+        while outstanding:
+            yield outstanding.popleft().result()
     finally:
         stop.set()
         pool.shutdown(wait=False, cancel_futures=True)
-
-
-def _unless_stopped(work: Callable[[Task], Outcome], task: Task) -> Outcome:
-    checkpoint()
-    return work(task)
 
 
 def obey(stop: threading.Event | None) -> None:

@@ -116,10 +116,13 @@ class ISA(Biclusterer):
     ) -> list[Bicluster]:
         values = dense(data.values)
         seeds = self._random_seeds(data, rng) if self.seeds is None else self._given_seeds(data)
-        tables = tables_of(values, self.prenormalize)
-        shuffles = [
-            tables_of(rng.permuted(values), self.prenormalize) for _ in range(self.n_permutations)
-        ]
+        tables, *shuffles = thread_map(
+            lambda stream: tables_of(
+                stream.permuted(values) if stream else values, self.prenormalize
+            ),
+            [None, *rng.spawn(self.n_permutations)],
+            self.n_jobs,
+        )
         pairs = self._threshold_pairs()
         outcomes = thread_map(
             lambda pair: self._modules_at(pair, tables, shuffles, seeds),

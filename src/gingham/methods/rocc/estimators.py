@@ -261,7 +261,7 @@ class SoftROCC(ROCC):
 
     def _labelings(self, data: Prepared, grids: list[Grid]) -> list[list[np.ndarray]]:
         labelings = super()._labelings(data, grids)
-        soft = SoftGrid(grids[0])
+        soft = SoftGrid(grids[0], self.n_jobs)
         soft.fit(self.max_iter, 10 * self.tol)
         memberships = []
         for usable, n, fitted in zip(

@@ -1,8 +1,12 @@
 """The soft model: graded memberships and a uniform background class, fitted by EM."""
 
+from functools import partial
+from operator import call
+
 import numpy as np
 from scipy.special import gammaln, logsumexp, xlogy
 
+from gingham.kernels.threads import thread_map
 from gingham.methods.rocc.grid import Grid, match_block_means
 from gingham.methods.rocc.problem import COLUMNS, ROWS, ratio
 from gingham.methods.rocc.schemes import NOTHING, ONE_LEVEL
@@ -20,9 +24,10 @@ class SoftGrid:
     indexed by a line's cluster, the other axis's cluster, and the line.
     """
 
-    def __init__(self, grid: Grid) -> None:
+    def __init__(self, grid: Grid, n_jobs: int | None = 1) -> None:
         """Start from a hard grid: from random memberships, everything becomes background."""
         self.problem = problem = grid.problem
+        self.n_jobs = n_jobs
         self.blocks = grid.blocks.copy()
         shape = self.blocks.shape
         self.own = [
@@ -71,12 +76,16 @@ class SoftGrid:
         )
         prototypes = divergence.combine(blocks[:, :, None], self.own[1 - axis].swapaxes(0, 1))
 
-        def summed(factors: np.ndarray, cells: np.ndarray) -> np.ndarray:
-            return np.tensordot(factors * others, cells, axes=1)
-
-        weight, total, fitted = others @ weights, others @ weighted, summed(prototypes, weights)
-        loss = others @ convex - summed(divergence.slope(prototypes), weighted)
-        loss += summed(divergence.offset(prototypes), weights)
+        products = [
+            lambda: np.tensordot(prototypes * others, weights, axes=1),
+            lambda: np.tensordot(divergence.slope(prototypes) * others, weighted, axes=1),
+            lambda: np.tensordot(divergence.offset(prototypes) * others, weights, axes=1),
+            lambda: [others @ cells for cells in (weights, weighted, convex, constant)],
+        ]
+        fitted, crossed, offsets, (weight, total, squares, fixed) = thread_map(
+            call, products, self.n_jobs
+        )
+        loss = squares - crossed + offsets
         is_poisson = divergence.is_multiplicative
         precision = np.full(blocks.shape, problem.unit) if is_poisson else 0.5 / variances
 
@@ -100,10 +109,13 @@ class SoftGrid:
                 ]
             self.own[axis] = np.broadcast_to(divergence.remove(*pooled), loss.shape)
             refitted = divergence.combine(self.own[axis], means[1])
-            loss += weight * (divergence.between(means[0], refitted) - divergence.between(*means))
+            after, before = thread_map(
+                partial(divergence.between, means[0]), [refitted, means[1]], self.n_jobs
+            )
+            loss += weight * (after - before)
             fitted = weight * refitted
 
-        ratios = (others @ constant).sum(axis=0) - np.einsum("gh,ghu->gu", precision, loss)
+        ratios = fixed.sum(axis=0) - np.einsum("gh,ghu->gu", precision, loss)
         if not is_poisson:
             ratios -= np.log(2 * np.pi * variances) @ weight / 2
         scores = np.vstack([np.zeros(ratios.shape[1]), ratios]).T + self._log_priors(axis)

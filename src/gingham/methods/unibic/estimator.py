@@ -9,7 +9,7 @@ import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.checks import InputError, check_choice, check_count, check_number
-from gingham.kernels.threads import thread_count, thread_map
+from gingham.kernels.threads import thread_count, thread_stream
 from gingham.methods.base import Biclusterer
 from gingham.methods.seed_pairs import SeedRule, without_overlaps
 from gingham.methods.unibic.growth import grow
@@ -127,11 +127,11 @@ def _outcomes(
     """
     rule = SeedRule(n_rows)
     allowed = (seed for seed in seeds if rule.allows(*seed))
-    n_ahead = 1 if n_threads == 1 else 8 * n_threads
-    while batch := list(islice(allowed, n_ahead)):
-        for seed, one in zip(batch, thread_map(work, batch, n_threads), strict=True):
-            if rule.allows(*seed):
-                if one is not None:
-                    # Refinement may drop a seed's own row, which would then seed it again.
-                    rule.record({*one.rows.tolist(), *seed[:2]}, len(one.columns))
-                yield one
+    for seed, one in thread_stream(
+        lambda seed: (seed, work(seed)), allowed, n_threads, n_threads + 1
+    ):
+        if rule.allows(*seed):
+            if one is not None:
+                # Refinement may drop a seed's own row, which would then seed it again.
+                rule.record({*one.rows.tolist(), *seed[:2]}, len(one.columns))
+            yield one
