@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-bounds lint
 
 demo: $(VENV)/installed
 	$(BIN)/gingham generate -o demo --overwrite
@@ -11,6 +11,9 @@ demo: $(VENV)/installed
 
 test: $(VENV)/installed
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+test-bounds:
+	NUMBA_BOUNDSCHECK=1 $(MAKE) test
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .

@@ -61,6 +61,14 @@ def test_members_and_gene_sets_are_read_back(result, tmp_path):
     assert read_gmt(tmp_path / "sets.gmt") == sets
 
 
+def test_a_users_own_files_outlive_a_replaced_result(result, tmp_path):
+    result.save(tmp_path)
+    for name in ("report.html", "enrichment.tsv"):
+        (tmp_path / name).write_text("mine")
+    result[:1].save(tmp_path, overwrite=True)
+    assert (tmp_path / "enrichment.tsv").read_text() == (tmp_path / "report.html").read_text()
+
+
 def test_a_notebook_shows_names_as_text():
     one = Bicluster([0, 1], [0], row_names=["<b>x", "y"])
     assert "<td>&lt;b&gt;x, y</td>" in Biclustering([one])._repr_html_()

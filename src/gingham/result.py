@@ -12,10 +12,11 @@ from gingham.bicluster import Bicluster
 from gingham.checks import counted
 from gingham.io import stored
 from gingham.io.exports import add_to_anndata, gmt_text
-from gingham.io.files import PathLike, read_lines, tsv_text, write_files
+from gingham.io.files import PathLike, read_lines, starts_with, tsv_text, write_files
 
 RESULT_FILES = ("biclusters.tsv", "members.tsv", stored.FILE_NAME)
 REPORT_FILES = ("enrichment.tsv", "annotation_tests.tsv", "report.html")
+REPORT_SIGNATURE = b"<!doctype html>\n<!-- Written by gingham -->"
 
 
 class Biclustering(Sequence[Bicluster]):
@@ -103,7 +104,8 @@ class Biclustering(Sequence[Bicluster]):
         tables = [self.to_frame(), self.members()]
         texts = [tsv_text(table) for table in tables] + [stored.to_json(self, self.run)]
         earlier = Path(folder, stored.FILE_NAME)
-        replaces = earlier.is_file() and earlier.read_bytes() != texts[-1].encode()
+        has_report = starts_with(Path(folder, REPORT_FILES[-1]), REPORT_SIGNATURE)
+        replaces = has_report and earlier.is_file() and earlier.read_bytes() != texts[-1].encode()
         files = dict(zip(RESULT_FILES, texts, strict=True))
         write_files(folder, files, overwrite, outdated=REPORT_FILES if replaces else ())
 

@@ -11,7 +11,7 @@ from gingham.checks import check_choice, check_count, check_number
 from gingham.kernels.bits import pack, unpack
 from gingham.matrix import Values, slabs
 from gingham.methods.base import Biclusterer
-from gingham.methods.bicpams.significance import log_choose
+from gingham.methods.counting import log_choose
 from gingham.methods.itemsets import Limits, closed_itemsets
 from gingham.methods.seed_pairs import without_overlaps
 from gingham.methods.symbols import Block, Symbols, few_values

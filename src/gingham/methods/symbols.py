@@ -8,7 +8,7 @@ from scipy.special import rel_entr, xlogy
 from gingham.kernels.bits import pack, popcount
 from gingham.kernels.jit import jit
 from gingham.matrix import Values, slabs
-from gingham.methods.bicpams.significance import log_choose
+from gingham.methods.counting import log_choose
 
 MOST_PASSES = 10
 _MOST_EXTRA_MISSES = 5  # a noisy block may lower its own rate, to this many times the misses

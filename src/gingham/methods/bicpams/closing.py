@@ -9,7 +9,8 @@ from gingham.bicluster import Bicluster
 from gingham.kernels.sets import incidence
 from gingham.methods.bicpams.coherency import Coherency, median
 from gingham.methods.bicpams.mapping import Mapped
-from gingham.methods.bicpams.significance import log_choose, log_p_value
+from gingham.methods.bicpams.significance import log_p_value
+from gingham.methods.counting import log_choose
 
 _MOST_ROUNDS = 5
 _MERGING_PASSES = 3

@@ -3,21 +3,10 @@
 from functools import reduce
 
 import numpy as np
-from scipy.special import bdtrc, gammaln, xlog1py, xlogy
 
 from gingham.kernels.streams import fixed_stream
 from gingham.methods.bicpams.coherency import median
-
-
-def log_choose(n: int, k: np.ndarray | int) -> np.ndarray:
-    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
-
-
-def log_binomial_tail(least: np.ndarray, n: int, chance: np.ndarray) -> np.ndarray:
-    """ln P(X >= least). Where that underflows, its first term is nearly all of it."""
-    first = log_choose(n, least) + xlogy(least, chance) + xlog1py(n - least, -chance)
-    tail = bdtrc(least - 1, n, chance)
-    return np.where(tail > 1e-300, np.log(np.maximum(tail, 1e-300)), first)
+from gingham.methods.counting import log_binomial_tail
 
 
 def log_p_value(matches: np.ndarray, chances: np.ndarray, n_rows: int) -> float:

@@ -6,9 +6,10 @@ Restarts climb together, each as a 0/1 line of a table, so that their sums are o
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, log_ndtr
+from scipy.special import log_ndtr
 
 from gingham.kernels.threads import checkpoint
+from gingham.methods.counting import log_choose
 
 _MOST_STEPS = 50  # of each stage; rounding could otherwise keep two equal blocks alternating
 
@@ -23,7 +24,7 @@ class Block(NamedTuple):
 def size_costs(n_lines: int, fewest: int) -> np.ndarray:
     """ln C(n_lines, size) for each size from 1 up; infinite below `fewest`."""
     sizes = np.arange(1, n_lines + 1)
-    costs = gammaln(n_lines + 1) - gammaln(sizes + 1) - gammaln(n_lines - sizes + 1)
+    costs = log_choose(n_lines, sizes)
     return np.where(sizes < fewest, np.inf, costs)
 
 

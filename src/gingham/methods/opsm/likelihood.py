@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from gingham.kernels.jit import jit
+from gingham.methods.counting import log_choose
 
 _NEVER = 1e30  # the odds against a row that has no room for the open columns
 _NEGLIGIBLE = 1e-9  # as a planted share
@@ -36,14 +37,10 @@ def background_odds(n_columns: int, width: int, n_fixed: int) -> np.ndarray:
         odds[1:] = 0  # which makes the score of a complete model its share of the rows
         return odds
     gaps = np.arange(n_open, n_columns - 1)
-    log_planted = _log_choose(gaps, n_open) - _log_choose(n_columns, width)
+    log_planted = log_choose(gaps, n_open) - log_choose(n_columns, width)
     log_background = gammaln(n_columns - n_fixed + 1) - gammaln(n_columns + 1)
     odds[n_open + 1 :] = np.exp(np.minimum(log_background - log_planted, np.log(_NEVER)))
     return odds
-
-
-def _log_choose(total: np.ndarray | int, chosen: int) -> np.ndarray:
-    return gammaln(total + 1) - gammaln(chosen + 1) - gammaln(total - chosen + 1)
 
 
 @jit

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gingham.methods.counting import log_choose
 from gingham.methods.residue.blocks import (
     COLUMNS,
     ROUNDING,
@@ -130,7 +131,7 @@ class Guide:
         freedom = block.volume - sum(block.shape) + 1
         gain = freedom / 2 * math.log(variation / _error_variance(block))
         for length, size in zip(self.cells.shape, block.shape, strict=True):
-            gain -= math.lgamma(length + 1) - math.lgamma(size + 1) - math.lgamma(length - size + 1)
+            gain -= log_choose(length, size)
         return np.float32(gain)  # rounding must not choose between two that are alike
 
 
