@@ -10,7 +10,7 @@ import pandas as pd
 from gingham.bicluster import Bicluster
 from gingham.checks import InputError, check_choice, check_count, check_memory, counted
 from gingham.evidence.background import fit_background, memory_for_cells
-from gingham.evidence.counts import Counts, as_counts, is_thin, memory_for_counts
+from gingham.evidence.counts import Counts, as_counts, memory_for_counts, stays_sparse
 from gingham.evidence.markers import select_markers
 from gingham.evidence.models import FALSE_ALARM, MODELS, Judge
 from gingham.evidence.order import by_interest
@@ -129,7 +129,7 @@ def _combined(
     if all("evidence" in one.scores for one in biclusters):
         return biclusters  # `auto` has done so already, at its own false-alarm level
     threshold = -np.log(FALSE_ALARM)
-    if is_thin(values):
+    if stays_sparse(values):
         check_memory(memory_for_counts(values), "The combined ranking")
         kept, reasons = select_markers(Counts.of(as_counts(values)), biclusters, threshold)
         dropped.update(reasons)

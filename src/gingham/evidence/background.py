@@ -30,6 +30,8 @@ class Cells(NamedTuple):
         return Cells(*map(transposed, self))
 
     def at(self, others: np.ndarray, lines: np.ndarray) -> "Cells":
+        if 8 * len(lines) > self.scores.shape[1]:  # whole runs are much quicker to copy
+            return Cells(*(one.take(others, 0).take(lines, 1) for one in self))
         return Cells(*(one[np.ix_(others, lines)] for one in self))
 
 
@@ -53,7 +55,7 @@ def fit_background(
     `covered` cells, which known biclusters explain, are scored but do not shape the background.
     A plain background gives no line a level or spread of its own.
     """
-    values = np.require(values, np.float64, "CW")
+    values = np.require(values, np.float64, ["C", "W"])
     present = ~np.isnan(values)
     usable = present if covered is None or not (present & ~covered).any() else present & ~covered
     levels, scales = _plain(values, usable) if is_plain else _levels_and_scales(values, usable)

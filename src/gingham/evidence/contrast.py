@@ -23,11 +23,11 @@ def scored_profiles(cells: Cells, rows: slice | np.ndarray = slice(None)) -> np.
     # Normal scores keep rows that share one outlier from passing for a module.
     normal = np.linspace(-3, 3, 25)
     quantiles = np.quantile(sample, ndtr(normal))
-    return by_rows(
-        lambda scores, present: centred_units(np.interp(scores, quantiles, normal), present > 0),
-        cells.scores[rows],
-        cells.present[rows],
-    )
+
+    def profiles(scores: np.ndarray, present: np.ndarray) -> np.ndarray:
+        return centred_units(np.interp(scores, quantiles, normal), present > 0)
+
+    return by_rows(profiles, cells.scores[rows], cells.present[rows])
 
 
 def contrast_evidence(

@@ -10,6 +10,7 @@ from gingham.matrix import Values, as_csr, slabs, stored
 from gingham.progress import track
 
 _FEWEST_CELLS, _FEWEST_COLUMNS = 4_000_000, 500
+_MOST_ONES = 25_000_000
 _MOST_FILLED = 0.4
 _MOST_DISTINCT = 0.25  # of the filled cells of a column, if they are to pass for counts
 _POWERS = np.linspace(0, 1, 11)
@@ -17,16 +18,25 @@ _POWER_DEVIATION = 0.1
 
 
 def is_thin(values: Values) -> bool:
-    """Is this a matrix for `Counts`? Its size and content decide, and never its storage."""
+    """Has it many columns, and little but zeros? The content decides, and never the storage."""
     n_cells, cells = values.shape[0] * values.shape[1], stored(values)
-    if n_cells < _FEWEST_CELLS or values.shape[1] < _FEWEST_COLUMNS:
+    if values.shape[1] < _FEWEST_COLUMNS:
         return False
-    return 0 < np.count_nonzero(cells) <= _MOST_FILLED * n_cells and not (cells < 0).any()
+    return 0 < int(np.count_nonzero(cells)) <= _MOST_FILLED * n_cells and not (cells < 0).any()
+
+
+def stays_sparse(values: Values) -> bool:
+    """Is it thin, and so large that `Counts` must be its only background?"""
+    n_cells, cells = values.shape[0] * values.shape[1], stored(values)
+    if n_cells < _FEWEST_CELLS or not is_thin(values):
+        return False
+    # 0/1 data keeps its own, exact model for as long as that is affordable.
+    return n_cells > _MOST_ONES or bool(np.any((cells > 0) & (cells < np.fmax.reduce(cells))))
 
 
 def memory_for_counts(values: Values) -> float:
     """The peak in bytes, of making the counts and of weighing biclusters against them."""
-    return 32 * np.count_nonzero(stored(values)) + 1000 * sum(values.shape)
+    return 32 * int(np.count_nonzero(stored(values))) + 1000 * sum(values.shape)
 
 
 def as_counts(values: Values) -> sparse.csr_array:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from gingham.evidence.slabs import over_slabs
+from gingham.evidence.slabs import over_slabs, shared_map
 from gingham.kernels.streams import fixed_stream
 
 _SAMPLE_CELLS = 200_000
@@ -32,8 +32,8 @@ def _ties(values: np.ndarray, rng: np.random.Generator) -> _Ties:
     floors = np.fmin.reduce(values, axis=1, keepdims=True)
     is_floor = values == floors
     is_floor &= (is_floor.sum(axis=1, keepdims=True) > 1) | (floors == distinct[0])
-    is_discrete = shares[is_tied].sum() > 0.5 and np.count_nonzero(is_tied) > 1
-    has_floor = np.count_nonzero(is_floor) > max(1, _FLOOR * len(observed))
+    is_discrete = bool(shares[is_tied].sum() > 0.5 and np.count_nonzero(is_tied) > 1)
+    has_floor = int(np.count_nonzero(is_floor)) > max(1, _FLOOR * len(observed))
     return _Ties(distinct[is_tied], shares[is_tied], floors, is_floor, is_discrete or has_floor)
 
 
@@ -54,10 +54,10 @@ def without_ties(values: np.ndarray, covered: np.ndarray | None = None) -> np.nd
         return _scores_above_floor(values - ties.floors, ties.is_floor, usable, rng)
     observed = values[is_observed]
     smooth = (values - observed.mean()) / (observed.std() or 1.0)
-    for value, share in zip(ties.values, ties.shares, strict=True):
+    holders = shared_map(lambda value: np.flatnonzero(values == value), list(ties.values))
+    for cells, share in zip(holders, ties.shares, strict=True):
         # About as wide as that share of a normal distribution.
-        cells = values == value
-        smooth[cells] += 3 * min(share, 0.3) * (rng.random(cells.sum()) - 0.5)
+        smooth.flat[cells] += 3 * min(share, 0.3) * (rng.random(len(cells)) - 0.5)
     return smooth
 
 

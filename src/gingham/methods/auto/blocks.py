@@ -62,7 +62,7 @@ class BlockSearch:
         patience = self.effort * _PATIENCE
         seen: set[Bicluster] = set()
         strengths = {}
-        is_large = is_reached.size > _LARGE
+        n_columns, is_large = self.cover.values.shape[1], is_reached.size > _LARGE
         per_batch = int(_SEEDS_PER_BATCH * np.clip(_LARGE / is_reached.size, 0.25, 1))
         n_idle, n_batches = 0, len(seeds) // per_batch + 1
         for _ in track(range(n_batches), "Growing blocks", n_batches):
@@ -74,7 +74,7 @@ class BlockSearch:
                 seen.add(block)
                 # Among many rows a block comes back in endless variants, which are no news.
                 is_variant = is_large and marked_share(is_reached, block.rows, block.columns) > 0.8
-                is_reached[np.ix_(block.rows, block.columns)] = True
+                is_reached[block.rows] |= np.bincount(block.columns, minlength=n_columns) > 0
                 if is_admitted:
                     strengths[block] = strength(evidence, block.area)
                     n_idle *= is_variant

@@ -1,6 +1,6 @@
 """The blocks accepted so far, and the background of what they leave."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 
@@ -42,12 +42,12 @@ class Cover:
         self.slopes = sorted({model != "level" for model in self.models})
         self.blocks: list[Bicluster] = []
         self.n_covering = np.zeros(values.shape, dtype=np.int16)
-        self.smooth, self._is_coarse = without_ties(values), is_coarse(values)
+        self.smooth, self.is_coarse = without_ties(values), is_coarse(values)
         self._fit()
 
     def refit(self, ties_too: bool = False) -> None:
         """Fit the background to the open cells. A block left in it would echo along its lines."""
-        is_redrawn = ties_too and self._is_coarse
+        is_redrawn = ties_too and self.is_coarse
         if not is_redrawn and np.array_equal(self.n_covering > 0, self._fitted_without):
             self.judge = Judge(self.values, self.by_column)
             return
@@ -107,15 +107,22 @@ class Cover:
         seed = start.rows, start.columns
         refined = shared_map(partial(self.refined, seed), self.slopes)
         places = [Bicluster(rows, columns) for _, rows, columns in refined]
-        if "trend" in self.models and (
-            trend := refine_trend(self.by_row, self.by_column, places[-1])
-        ):
-            places.append(trend)
-        filled = [without_zero_lines(self.values, place) for place in places]
-        places = [
-            cut if min(cut.shape) > 1 else place for cut, place in zip(filled, places, strict=True)
-        ]
-        return max(map(self.weighed, dict.fromkeys(places)), key=evidence_of)
+        steps: list[Callable[[], Bicluster | None]]
+        steps = [partial(self._filled, place) for place in dict.fromkeys(places)]
+        if "trend" in self.models:
+            steps.append(partial(self._as_trend, places[-1]))
+        # The slowest goes first.
+        options = shared_map(lambda step: step(), steps[::-1])[::-1]
+        return max(filter(None, options), key=evidence_of)
+
+    def _as_trend(self, place: Bicluster) -> Bicluster | None:
+        trend = refine_trend(self.by_row, self.by_column, place)
+        return self._filled(trend) if trend and trend != place else None
+
+    def _filled(self, place: Bicluster) -> Bicluster:
+        """Weighed without its lines of zeros."""
+        cut = without_zero_lines(self.values, place)
+        return self.weighed(cut if min(cut.shape) > 1 else place)
 
     def untolled(self, block: Bicluster) -> Bicluster:
         """The block with every line that is likelier in than out, the toll apart."""

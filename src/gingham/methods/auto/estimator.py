@@ -1,27 +1,35 @@
 """The estimator: blocks first, then modules in what is left."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from gingham.bicluster import Bicluster
 from gingham.checks import check_choice, check_count, check_number
-from gingham.evidence.counts import is_thin, memory_for_counts
+from gingham.evidence.counts import is_thin, memory_for_counts, stays_sparse
 from gingham.evidence.models import FALSE_ALARM, MODELS, Judge, evidence_of
 from gingham.evidence.order import by_interest
 from gingham.evidence.selection import select
-from gingham.evidence.slabs import by_rows, sharing_work
+from gingham.evidence.slabs import by_rows, meanwhile, sharing_work
+from gingham.kernels.threads import thread_count
 from gingham.matrix import dense
 from gingham.methods.auto.blocks import BlockSearch
 from gingham.methods.auto.cover import Cover
-from gingham.methods.auto.groups import find_groups
+from gingham.methods.auto.groups import find_groups, with_groups
 from gingham.methods.auto.modules import find_modules
 from gingham.methods.auto.ones import find_ones
 from gingham.methods.auto.revise import admit_borderline
+from gingham.methods.auto.sketch import memory_for_sketch
 from gingham.methods.base import Biclusterer
 from gingham.prepare import Prepared
+
+_MOST_OVERLAPPED = 4_000_000  # cells; beyond, each stage keeps the threads busy on its own
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -62,14 +70,17 @@ class AutoBiclustering(Biclusterer):
             else [self.patterns]
         )
 
-    def _seeks_groups(self, data: Prepared) -> bool:
+    def _seeks_groups(self) -> bool:
         """A group raises the level of its markers, and sets its columns apart."""
-        return bool({"level", "contrast"} & set(self._models())) and is_thin(data.values)
+        return bool({"level", "contrast"} & set(self._models()))
 
     def _memory_needed(self, data: Prepared) -> float:
-        if self._seeks_groups(data):
-            return memory_for_counts(data.values) + 5e8
-        return 100 * np.prod(data.values.shape, dtype=float)
+        values, n_threads = data.values, thread_count(self.n_jobs)
+        if self._seeks_groups() and stays_sparse(values):
+            return memory_for_counts(values) + memory_for_sketch(values.shape)
+        per_cell = 64 + 8 * sparse.issparse(values)
+        for_seeds = 3000 * sum(values.shape) * min(n_threads, 8)
+        return per_cell * np.prod(values.shape, dtype=float) + for_seeds
 
     def _search(
         self, data: Prepared, rng: np.random.Generator, notes: list[str]
@@ -85,11 +96,16 @@ class AutoBiclustering(Biclusterer):
         strictest, threshold = threshold, min(threshold, -np.log(FALSE_ALARM))
         # On a small matrix the tasks are too short for threads to pay.
         with sharing_work(self.n_jobs if np.prod(values.shape) > 150_000 else 1):
-            if self._seeks_groups(data):
-                found = find_groups(values, smallest, threshold, self.effort, notes)
+            groups = partial(
+                find_groups, smallest=smallest, threshold=threshold, effort=self.effort, notes=notes
+            )
+            if self._seeks_groups() and stays_sparse(values):
+                found = groups(values)
             else:
                 cover = Cover(dense(values), self._models(), smallest)
                 found = self._blocks_and_rest(cover, threshold, rng, notes)
+                if self._seeks_groups() and (heights := _thin_heights(cover)) is not None:
+                    found = with_groups(found, groups(heights))
         return [one for one in found if evidence_of(one) > strictest]
 
     def _blocks_and_rest(
@@ -97,10 +113,20 @@ class AutoBiclustering(Biclusterer):
     ) -> list[Bicluster]:
         values, search = cover.values, BlockSearch(cover, threshold, self.effort)
         seeks_blocks = cover.models and _has_noise(values)
-        if seeks_blocks:
-            search.run(rng)
-            admit_borderline(cover, threshold)
-        rest = self._rest(cover, threshold, rng)
+        rest_rng = rng.spawn(1)[0]
+        with ExitStack() as stack:
+            early_rest = None
+            if values.size <= _MOST_OVERLAPPED and search.trial.is_hopeless():
+                # Blocks seldom stand their trial here, so what follows need not wait for it.
+                cells = cover.by_column._replace(present=cover.by_column.present.copy())
+                work = partial(self._rest, Judge(values, cells), threshold, deepcopy(rest_rng))
+                early_rest = stack.enter_context(meanwhile(work))
+            if seeks_blocks:
+                search.run(rng)
+                admit_borderline(cover, threshold)
+            rest = early_rest() if early_rest and not cover.blocks else None
+        if rest is None:
+            rest = self._rest(Judge(values, cover.by_column), threshold, rest_rng)
         # With few columns a block is easier to see as a module; with no others about, it is one.
         hints = [
             (one.rows, np.arange(values.shape[1])) for one in rest if not cover.judge.is_correlated
@@ -108,24 +134,31 @@ class AutoBiclustering(Biclusterer):
         if seeks_blocks and search.grow(hints):
             search.run(rng)
             admit_borderline(cover, threshold)
-            rest = self._rest(cover, threshold, rng)
+            rest = self._rest(Judge(values, cover.by_column), threshold, rest_rng)
         if search.ran_out:
             notes.append("The search reached its limit of rounds, so more biclusters may remain.")
         return sorted(cover.blocks, key=lambda block: -evidence_of(block)) + rest
 
-    def _rest(self, cover: Cover, threshold: float, rng: np.random.Generator) -> list[Bicluster]:
+    def _rest(self, judge: Judge, threshold: float, rng: np.random.Generator) -> list[Bicluster]:
         """What the blocks leave: sets of ones in 0/1 data, and modules in any other."""
-        judge, models = Judge(cover.values, cover.by_column), self._models()
+        models, smallest = self._models(), (int(self.min_rows), int(self.min_columns))
         if "ones" in models and judge.ones is not None:
-            found = find_ones(judge.ones, cover.smallest, self.effort, rng)
+            found = find_ones(judge.ones, smallest, self.effort, rng)
             return select(judge, found, ["ones"], threshold)[0]
         if "contrast" not in models:
             return []
         usable = judge.cells.present > 0
-        found = find_modules(
-            cover.values, usable, cover.smallest, self.effort, rng, judge.is_correlated
-        )
-        return by_interest(cover.values, select(judge, found, ["contrast"], threshold)[0])
+        found = find_modules(judge.values, usable, smallest, self.effort, rng, judge.is_correlated)
+        return by_interest(judge.values, select(judge, found, ["contrast"], threshold)[0])
+
+
+def _thin_heights(cover: Cover) -> np.ndarray | None:
+    """The values over their rows' floors if most are 0, as in single cells even once scaled."""
+    if not cover.is_coarse or cover.judge.ones is not None:
+        return None
+    floors = np.fmin.reduce(cover.values, axis=1, keepdims=True)
+    heights = cover.values - floors if (floors < 0).any() else cover.values
+    return heights if is_thin(heights) else None
 
 
 def _has_noise(values: np.ndarray) -> bool:

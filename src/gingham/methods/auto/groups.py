@@ -1,4 +1,4 @@
-"""Groups of columns and the rows that mark them, in counts too large and thin for blocks."""
+"""Groups of columns and the rows that mark them, in mostly empty counts."""
 
 from functools import partial
 from typing import NamedTuple
@@ -18,6 +18,7 @@ from gingham.methods.auto.sketch import Sketch
 _SEEDS_PER_BATCH, _MOST_BATCHES = 6, 40
 _PATIENCE = 3  # batches without news, or steps without gain
 _MOST_STEPS = 25
+_VOTING_RISE = 0.5  # of the best markers' log fold
 _N_FOLDS = 6
 _FIRST_FOLD, _FIRST_SHARE = 4.0, 0.05
 
@@ -62,6 +63,12 @@ def find_groups(
     return select_markers(counts, places, threshold)[0]
 
 
+def with_groups(found: list[Bicluster], groups: list[Bicluster]) -> list[Bicluster]:
+    """Put first the groups that `found` lacks, each in place of any pieces of it."""
+    new = [group for group in groups if not repeats(group, found)]
+    return new + [one for one in found if not repeats(one, new)]
+
+
 def _grown(counts: Counts, start: tuple[np.ndarray, Markers]) -> _Group | None:
     """Choose columns and rows in turn. None unless the rows agree more than chance would have."""
     rows, markers = start
@@ -69,7 +76,7 @@ def _grown(counts: Counts, start: tuple[np.ndarray, Markers]) -> _Group | None:
     best, best_agreement, n_stalled, share = None, -np.inf, 0, _FIRST_SHARE
     for _ in range(_MOST_STEPS):
         checkpoint()
-        rows = rows[np.argsort(-markers.inside[rows], kind="stable")]
+        rows = _voters(rows, markers)
         folds = [rows[first::_N_FOLDS] for first in range(min(_N_FOLDS, len(rows)))]
         parts = [counts.at(fold) for fold in folds]
         votes = np.array(
@@ -104,6 +111,14 @@ def _grown(counts: Counts, start: tuple[np.ndarray, Markers]) -> _Group | None:
         if n_stalled >= _PATIENCE or len(rows) < 2:
             break
     return best if best and best.place.area and best_agreement > np.log(n_rows) else None
+
+
+def _voters(rows: np.ndarray, markers: Markers) -> np.ndarray:
+    """The rows that choose the columns, fullest first. Faint ones would widen the group."""
+    rises = np.log(markers.inside[rows] / markers.outside[rows])
+    strongest = np.argsort(-markers.evidence[rows], kind="stable")[:_N_FOLDS]
+    rows = rows[rises >= min(_VOTING_RISE * np.median(rises[strongest]), rises.max())]
+    return rows[np.argsort(-markers.inside[rows], kind="stable")]
 
 
 def _votes(counts: Counts, markers: Markers) -> np.ndarray:

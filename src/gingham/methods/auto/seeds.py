@@ -53,7 +53,8 @@ def find_seeds(by_column: Cells, effort: float, rng: np.random.Generator) -> lis
     wanted = min(n_rows / 20, _MOST_WORK / by_column.scores.size)
     n_pivots = int(effort * np.clip(wanted, _FEWEST_PIVOTS, _MOST_PIVOTS)) + 1
     pivots = rng.permutation(n_rows)[:n_pivots]
-    batches = np.array_split(pivots, len(pivots) // _PIVOTS_PER_BATCH + 1)
+    # An even number of batches leaves neither of two threads idle.
+    batches = np.array_split(pivots, 2 * (len(pivots) // (2 * _PIVOTS_PER_BATCH) + 1))
     families = []
     for shown in (_clipped, _wound):
         found = shared_map(partial(_iterate, _view(by_column, shown)), batches, "Seeding blocks")
@@ -119,13 +120,13 @@ def raised_seeds(
     scores = by_column.scores
     by_row = Cells(transposed(scores), by_row.present, transposed(by_column.surprise))
     totals = np.einsum("ij,ij->i", scores, present), np.einsum("ij,ij->j", scores, present)
-    seeds = []
-    for sign in (1, -1):
+
+    def grown(sign: int) -> Seed | None:
         start = [_strongest(np.maximum(sign * total[None], 0), 1.5)[0] for total in totals]
         evidence, rows, columns = refine_linear(
             by_row, by_column, start[0], start[1], False, smallest
         )
         shares = len(rows) / scores.shape[0], len(columns) / scores.shape[1]
-        if evidence > 0 and 0.2 < max(shares) < 0.65:
-            seeds.append((rows, columns))
-    return seeds
+        return (rows, columns) if evidence > 0 and 0.2 < max(shares) < 0.65 else None
+
+    return list(filter(None, shared_map(grown, (1, -1))))

@@ -8,9 +8,13 @@ from gingham.evidence.slabs import by_rows, shared_map
 from gingham.kernels.threads import checkpoint
 from gingham.matrix import as_csr
 
-MOST_ROWS = 3000
+_MOST_ROWS = 3000
 _CORE = 6  # a row and its nearest neighbours
 _N_PARTS, _SLAB_COLUMNS = 8, 512
+
+
+def memory_for_sketch(shape: tuple[int, int]) -> float:
+    return 4 * (_N_PARTS + 4) * min(shape[0], _MOST_ROWS) ** 2
 
 
 class Sketch:
@@ -67,7 +71,7 @@ def _telling_rows(counts: Counts) -> np.ndarray:
     expected = counts.rates**2 * counts.exposed(np.ones(counts.cells.shape[1]), 2)
     excess = (counts.pairs - expected) / np.sqrt(expected + 1)
     ranks = [np.sort(-trait).searchsorted(-trait) for trait in (excess, counts.totals)]
-    return np.sort(np.lexsort((-excess, np.minimum(2 * ranks[0], ranks[1])))[:MOST_ROWS])
+    return np.sort(np.lexsort((-excess, np.minimum(2 * ranks[0], ranks[1])))[:_MOST_ROWS])
 
 
 def _products(cells: sparse.csr_array) -> np.ndarray:

@@ -49,7 +49,7 @@ class Trial:
 
     def is_cleared(self) -> bool:
         """Have the blocks ended the correlation, and not just by covering much of the matrix?"""
-        covered_share = np.count_nonzero(self.cover.n_covering) / self.cover.values.size
+        covered_share = int(np.count_nonzero(self.cover.n_covering)) / self.cover.values.size
         return self.cover.judge.correlation <= 1.03 and covered_share < 0.3
 
     def is_hopeless(self) -> bool:
