@@ -118,6 +118,7 @@ AWKWARD = {
     "3 × 40": lambda rng: rng.normal(size=(3, 40)),
     "40 × 2": lambda rng: rng.normal(size=(40, 2)),
     "binary": lambda rng: rng.random((40, 20)) < 0.2,
+    "heavily tied": lambda rng: rng.integers(1, 4, (40, 20)),
     "mostly missing": lambda rng: np.where(
         rng.random((60, 30)) < 0.9, np.nan, rng.random((60, 30))
     ),

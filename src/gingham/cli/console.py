@@ -45,7 +45,7 @@ def explaining_compilation(command: Callable[..., None]) -> Callable[..., None]:
     def run(*args: Any, **kwargs: Any) -> None:
         from gingham.kernels.jit import on_first_compilation
 
-        message = "Compiling for this machine. It takes up to half a minute, and only this once."
+        message = "Compiling for this machine. It takes up to half a minute, and is then cached."
         with on_first_compilation(lambda: note(message)):
             command(*args, **kwargs)
 

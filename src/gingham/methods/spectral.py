@@ -1,6 +1,7 @@
 """scikit-learn's two spectral methods, behind gingham's interface."""
 
 import warnings
+from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +10,12 @@ from sklearn import cluster
 from sklearn.exceptions import ConvergenceWarning
 
 from gingham.bicluster import Bicluster, as_biclusters
-from gingham.checks import check_choice, check_count
+from gingham.checks import InputError, check_choice, check_count
 from gingham.matrix import dense
 from gingham.methods.base import Biclusterer
 from gingham.prepare import Prepared
+
+_USUAL_COUNT = 3
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -27,8 +30,17 @@ class _Spectral(Biclusterer):
     def _memory_needed(self, data: Prepared) -> float:
         return 48 * data.values.shape[0] * data.values.shape[1]
 
-    def _model(self, shorter_side: int, **shared: Any) -> Any:
-        raise NotImplementedError
+    @abstractmethod
+    def _model(self, shape: tuple[int, int], **shared: Any) -> Any: ...
+
+    def _count(self, name: str, shape: tuple[int, int], limit: int) -> int:
+        asked = getattr(self, name)
+        if asked is not None and asked > limit:
+            raise InputError(
+                f"{name} is {asked}, but the limit is {limit}: "
+                f"the matrix is {shape[0]} × {shape[1]}."
+            )
+        return asked or min(_USUAL_COUNT, limit)
 
     def _search(
         self, data: Prepared, rng: np.random.Generator, notes: list[str]
@@ -41,7 +53,7 @@ class _Spectral(Biclusterer):
             notes.append("The spectral methods need every cell, so gaps took their row's mean.")
         # Both read cells as weights, and divide by each line's sum.
         weights = (values - values.min()) / np.ptp(values) + 1e-9
-        model = self._model(min(values.shape), n_init=self.n_init, random_state=rng.integers(2**31))
+        model = self._model(values.shape, n_init=self.n_init, random_state=rng.integers(2**31))
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             return as_biclusters(model.fit(weights))
 
@@ -52,19 +64,21 @@ class SpectralCoclustering(_Spectral):
 
     Parameters
     ----------
-    n_biclusters : the number of blocks; every row and column is in one
+    n_biclusters : the number of blocks, by default 3; every row and column is in one
     n_init : starts of k-means
     random_state : the seed
     """
 
-    n_biclusters: int = 3
-
-    def _model(self, shorter_side: int, **shared: Any) -> Any:
-        return cluster.SpectralCoclustering(min(self.n_biclusters, shorter_side), **shared)
+    n_biclusters: int | None = None
 
     def check_parameters(self) -> None:
         super().check_parameters()
-        check_count("n_biclusters", self.n_biclusters, 2)
+        check_count("n_biclusters", self.n_biclusters, 2, optional=True)
+
+    def _model(self, shape: tuple[int, int], **shared: Any) -> Any:
+        return cluster.SpectralCoclustering(
+            self._count("n_biclusters", shape, min(shape)), **shared
+        )
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -73,25 +87,27 @@ class SpectralBiclustering(_Spectral):
 
     Parameters
     ----------
-    n_row_clusters, n_column_clusters : the sides of the checkerboard
+    n_row_clusters, n_column_clusters : the sides of the checkerboard, by default 3 each
     normalization : "bistochastic", "scale" or "log"
     n_init : starts of k-means
     random_state : the seed
     """
 
-    n_row_clusters: int = 3
-    n_column_clusters: int = 3
+    n_row_clusters: int | None = None
+    n_column_clusters: int | None = None
     normalization: str = "bistochastic"
 
     def check_parameters(self) -> None:
         super().check_parameters()
-        check_count("n_row_clusters", self.n_row_clusters)
-        check_count("n_column_clusters", self.n_column_clusters)
+        check_count("n_row_clusters", self.n_row_clusters, optional=True)
+        check_count("n_column_clusters", self.n_column_clusters, optional=True)
         check_choice("normalization", self.normalization, ["bistochastic", "scale", "log"])
 
-    def _model(self, shorter_side: int, **shared: Any) -> Any:
-        sides = min(self.n_row_clusters, shorter_side), min(self.n_column_clusters, shorter_side)
-        n_vectors = min(6, shorter_side - 1)
+    def _model(self, shape: tuple[int, int], **shared: Any) -> Any:
+        sides = tuple(
+            self._count(f"n_{axis}_clusters", shape, min(shape)) for axis in ("row", "column")
+        )
+        n_vectors = min(6, min(shape) - 1)
         return cluster.SpectralBiclustering(
             sides,
             method=self.normalization,
