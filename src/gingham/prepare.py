@@ -216,6 +216,20 @@ def _usable_lines(values: Values, keep_constant: bool) -> tuple[np.ndarray, np.n
     if len(rows) and len(columns):  # a line may have had its only values in those set aside
         left = _ranges(submatrix(values, rows, columns))
         rows, columns = rows[~np.isnan(left[0])], columns[~np.isnan(left[1])]
-    # A lone clean block stands out only against the constant lines around it.
-    is_needed = min(len(rows), len(columns)) < 2 or _is_flat(submatrix(values, rows, columns))
+    # Clean blocks stand out only against the constant lines around them.
+    is_framed = len(rows) < len(observed_rows) and len(columns) < len(observed_columns)
+    is_needed = (
+        min(len(rows), len(columns)) < 2
+        or _is_flat(rest := submatrix(values, rows, columns))
+        or (is_framed and _has_few_distinct_rows(rest))
+    )
     return (observed_rows, observed_columns) if keep_constant or is_needed else (rows, columns)
+
+
+def _has_few_distinct_rows(values: Values) -> bool:
+    distinct: set[bytes] = set()
+    for _, slab in slabs(values):
+        distinct.update(row.tobytes() for row in slab)
+        if len(distinct) > min(10, values.shape[0] / 4):
+            return False
+    return True

@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+import tracemalloc
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -109,6 +110,30 @@ def test_a_missing_value_is_not_a_zero(planted, method):
     result = raw(frame, method)
     assert len(result) > 0
     assert recovery(raw(frame + 100, method), result, "cells") > 0.95
+
+
+@pytest.mark.parametrize("method", ["auto", "rocc", "isa", "fabia", "ppm", "plaid", "las", "qubic"])
+def test_two_clean_blocks_are_two_even_if_three_are_asked_for(method):
+    values = np.zeros((40, 30))
+    values[:10, :8] = values[20:32, 15:25] = 1
+    estimator = make_estimator(method, {})
+    asks = hasattr(estimator, "n_biclusters")
+    result = discover(values, estimator.set_params(**{"n_biclusters": 3} if asks else {}))
+    blocks = {
+        gingham.Bicluster(range(10), range(8)),
+        gingham.Bicluster(range(20, 32), range(15, 25)),
+    }
+    assert set(result) == blocks
+    assert ("not the 3 asked for" in str(result.notes)) == asks
+
+
+def test_a_tall_matrix_takes_bounded_memory():
+    values = np.random.default_rng(0).normal(size=(70_000, 11))
+    tracemalloc.start()
+    gingham.rank(values, [(range(60_000), range(11))], "asr")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 40 * values.nbytes
 
 
 AWKWARD = {
