@@ -44,7 +44,7 @@ class _Lines(NamedTuple):
 
 def memory_for_cells(values: Values) -> float:
     """The peak in bytes, of fitting the background and of weighing biclusters against it."""
-    return (50 + 8 * sparse.issparse(values)) * np.prod(values.shape, dtype=float)
+    return (40 + 8 * sparse.issparse(values)) * np.prod(values.shape, dtype=float)
 
 
 def fit_background(

@@ -41,20 +41,29 @@ def line_sums(
     """Per line, with x the basis and y = score − shift: Σ1, Σx, Σx², Σy, Σxy, Σy², Σsurprise."""
     n_lines = cells.scores.shape[1]
     sums = np.zeros((7, n_lines))
-    for place, other in enumerate(others):
-        scores, present, surprise = cells.scores[other], cells.present[other], cells.surprise[other]
-        x, shift = basis[place], shifts[place]
+    # Two at a time, as loading and storing the sums is what takes longest.
+    for place in range(0, len(others), 2):
+        partner = min(place + 1, len(others) - 1)
+        first, second, is_pair = others[place], others[partner], np.float32(partner > place)
+        x, shift, x_2, shift_2 = basis[place], shifts[place], basis[partner], shifts[partner]
+        present, present_2 = cells.present[first], cells.present[second]
         for line in range(n_lines):
-            sums[0, line] += present[line]
-            sums[1, line] += present[line] * x
-            sums[2, line] += present[line] * (x * x)
+            weight, weight_2 = present[line], present_2[line] * is_pair
+            sums[0, line] += weight + weight_2
+            sums[1, line] += weight * x + weight_2 * x_2
+            sums[2, line] += weight * (x * x) + weight_2 * (x_2 * x_2)
+        scores, scores_2 = cells.scores[first], cells.scores[second]
         for line in range(n_lines):
             y = (scores[line] - shift) * present[line]
-            sums[3, line] += y
-            sums[4, line] += y * x
-            sums[5, line] += y * y
+            y_2 = (scores_2[line] - shift_2) * (present_2[line] * is_pair)
+            sums[3, line] += y + y_2
+            sums[4, line] += y * x + y_2 * x_2
+            sums[5, line] += y * y + y_2 * y_2
+        surprise, surprise_2 = cells.surprise[first], cells.surprise[second]
         for line in range(n_lines):
-            sums[6, line] += surprise[line] * present[line]
+            sums[6, line] += (
+                surprise[line] * present[line] + surprise_2[line] * present_2[line] * is_pair
+            )
     return sums
 
 

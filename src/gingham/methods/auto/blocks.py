@@ -34,7 +34,9 @@ class BlockSearch:
         if self.cover.judge.is_correlated and not self.trial.is_hopeless():
             self._try_lone_block()
         for n_rounds in range(1, _MOST_ROUNDS + 1):
-            has_grown = self.grow(find_seeds(self.cover.by_column, self.effort, rng))
+            with self.cover.making_room():
+                seeds = find_seeds(self.cover.by_column, self.effort, rng)
+            has_grown = self.grow(seeds)
             self.trial.review(n_rounds, has_grown)
             if not has_grown or (self.trial.is_lost and not self.cover.blocks):
                 return
@@ -91,7 +93,8 @@ class BlockSearch:
 
     def _raised(self) -> list[Bicluster]:
         cover = self.cover
-        seeds = raised_seeds(cover.smooth, cover.by_row, cover.by_column, cover.smallest)
+        with cover.making_room():
+            seeds = raised_seeds(cover.smooth, cover.by_column.present, cover.smallest)
         return [Bicluster(*seed) for seed in seeds]
 
     def _try_lone_block(self) -> None:

@@ -80,6 +80,13 @@ class Cover:
         for block in blocks:
             self._count(block, +1)
 
+    @contextmanager
+    def making_room(self) -> Iterator[None]:
+        """Do without `by_row` during a step that has large arrays of its own."""
+        del self.by_row
+        yield
+        self.by_row = self.by_column.transposed()
+
     def _count(self, block: Bicluster, change: int) -> None:
         place = np.ix_(block.rows, block.columns)
         self.n_covering[place] += change

@@ -78,9 +78,9 @@ class AutoBiclustering(Biclusterer):
         values, n_threads = data.values, thread_count(self.n_jobs)
         if self._seeks_groups() and stays_sparse(values):
             return memory_for_counts(values) + memory_for_sketch(values.shape)
-        per_cell = 64 + 8 * sparse.issparse(values)
-        for_seeds = 3000 * sum(values.shape) * min(n_threads, 8)
-        return per_cell * np.prod(values.shape, dtype=float) + for_seeds
+        per_cell = 52 + 8 * sparse.issparse(values)
+        for_threads = (3000 * sum(values.shape) + 1e7) * min(n_threads, 8)
+        return per_cell * np.prod(values.shape, dtype=float) + for_threads
 
     def _search(
         self, data: Prepared, rng: np.random.Generator, notes: list[str]
@@ -114,6 +114,11 @@ class AutoBiclustering(Biclusterer):
         values, search = cover.values, BlockSearch(cover, threshold, self.effort)
         seeks_blocks = cover.models and _has_noise(values)
         rest_rng = rng.spawn(1)[0]
+
+        def find_rest() -> list[Bicluster]:
+            with cover.making_room():
+                return self._rest(Judge(values, cover.by_column), threshold, rest_rng)
+
         with ExitStack() as stack:
             early_rest = None
             if values.size <= _MOST_OVERLAPPED and search.trial.is_hopeless():
@@ -126,7 +131,7 @@ class AutoBiclustering(Biclusterer):
                 admit_borderline(cover, threshold)
             rest = early_rest() if early_rest and not cover.blocks else None
         if rest is None:
-            rest = self._rest(Judge(values, cover.by_column), threshold, rest_rng)
+            rest = find_rest()
         # With few columns a block is easier to see as a module; with no others about, it is one.
         hints = [
             (one.rows, np.arange(values.shape[1])) for one in rest if not cover.judge.is_correlated
@@ -134,7 +139,7 @@ class AutoBiclustering(Biclusterer):
         if seeks_blocks and search.grow(hints):
             search.run(rng)
             admit_borderline(cover, threshold)
-            rest = self._rest(Judge(values, cover.by_column), threshold, rest_rng)
+            rest = find_rest()
         if search.ran_out:
             notes.append("The search reached its limit of rounds, so more biclusters may remain.")
         return sorted(cover.blocks, key=lambda block: -evidence_of(block)) + rest

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from gingham.evidence.background import Cells, fit_background
-from gingham.evidence.slabs import by_rows, shared_map, summed, transposed
+from gingham.evidence.slabs import by_rows, sampled_rows, shared_map, summed
 from gingham.kernels.threads import checkpoint
 from gingham.methods.auto.refine import refine_linear
 
@@ -74,7 +74,8 @@ def _iterate(view: np.ndarray, pivots: np.ndarray) -> list[list[tuple[float, See
         checkpoint()
         # Each step would mostly hand back its own input. Taking that echo out (the Onsager
         # term of approximate message passing) lets a weak block outgrow the noise.
-        row_scores = columns @ view.T - column_echo * rows
+        row_scores = columns @ view.T
+        row_scores -= column_echo * rows
         if iteration == 0:
             row_scores[each, pivots] = 0
         rows, row_echo = _shrink(row_scores)
@@ -98,7 +99,9 @@ def _shrink(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         np.sqrt(np.einsum("ij,ij->i", sizes, sizes) / sizes.shape[1])[:, None] + np.float32(1e-9)
     )
     scores *= scale
-    kept = 1 - _THRESHOLD / np.maximum(sizes * scale, _THRESHOLD)
+    sizes *= scale
+    kept = np.divide(-_THRESHOLD, np.maximum(sizes, _THRESHOLD, out=sizes), out=sizes)
+    kept += 1
     slope = np.count_nonzero(kept, axis=1, keepdims=True).astype(np.float32)
     if np.iscomplexobj(scores):
         slope = (slope + kept.sum(axis=1, keepdims=True)) / 2
@@ -111,14 +114,18 @@ def _strongest(scores: np.ndarray, roots: float) -> np.ndarray:
     return np.sort(np.argpartition(np.abs(scores), -count, axis=1)[:, -count:], axis=1)
 
 
-def raised_seeds(
-    values: np.ndarray, by_row: Cells, by_column: Cells, smallest: tuple[int, int]
-) -> list[Seed]:
+def raised_seeds(values: np.ndarray, present: np.ndarray, smallest: tuple[int, int]) -> list[Seed]:
     """Large raised or lowered blocks, which a fitted background takes for row and column levels."""
-    present = by_column.present
+    some = sampled_rows(values.shape)
+    # Such a block shows in a sample too, which spares most large matrices a second background.
+    if not isinstance(some, slice) and not _raised(values[some], present[some], smallest):
+        return []
+    return _raised(values, present, smallest)
+
+
+def _raised(values: np.ndarray, present: np.ndarray, smallest: tuple[int, int]) -> list[Seed]:
     by_column = fit_background(values, present == 0, is_plain=True)._replace(present=present)
-    scores = by_column.scores
-    by_row = Cells(transposed(scores), by_row.present, transposed(by_column.surprise))
+    scores, by_row = by_column.scores, by_column.transposed()
     totals = np.einsum("ij,ij->i", scores, present), np.einsum("ij,ij->j", scores, present)
 
     def grown(sign: int) -> Seed | None:
