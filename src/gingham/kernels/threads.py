@@ -82,9 +82,9 @@ def checkpoint() -> None:
 
 @contextmanager
 def running_kernels() -> Iterator[None]:
-    """Hold BLAS to one thread: its own would fight ours, and change the rounding."""
+    """Hold BLAS and OpenMP to one thread: their own would fight ours, and change the rounding."""
     try:
-        with _controller().limit(limits=1, user_api="blas"):
+        with _controller().limit(limits=1):
             yield
     except SystemError as error:
         # Numba reports a Ctrl-C that arrives while a kernel returns as a SystemError.
