@@ -18,6 +18,7 @@ from gingham.consensus.voting import Ballot, elected, groups, one_per_method
 from gingham.evidence.background import fit_background
 from gingham.evidence.models import FALSE_ALARM, MODELS, Judge, evidence_of
 from gingham.evidence.selection import select, strength
+from gingham.evidence.slabs import shared_map, sharing_work
 from gingham.evidence.ties import without_ties
 from gingham.io.biclusters import read_biclusters
 from gingham.kernels.cluster import job_map
@@ -25,7 +26,6 @@ from gingham.matrix import dense, locate
 from gingham.methods.base import Biclusterer
 from gingham.methods.seed_pairs import without_overlaps
 from gingham.prepare import Prepared
-from gingham.progress import track
 from gingham.searching import configure, search
 
 _BEYOND_CHANCE = -math.log(FALSE_ALARM)
@@ -74,13 +74,17 @@ class Ensemble(Biclusterer):
         notes.append(
             f"Combined {', '.join(f'{len(found[name]):,} from {name}' for name in found)}."
         )
-        cells = dense(data.values)
+        with sharing_work(self.n_jobs):
+            return self._combined(dense(data.values), found)
+
+    def _combined(self, cells: np.ndarray, found: dict[str, list[Bicluster]]) -> list[Bicluster]:
         judge = Judge(cells, fit_background(without_ties(cells)))
-        offered = [(name, one) for name in found for one in dict.fromkeys(found[name]) if one.area]
-        ballots = [
-            Ballot(name, judge.assess(Bicluster(one.rows, one.columns)))
-            for name, one in track(offered, "Weighing evidence", len(offered))
-        ]
+        judge.warm_up(MODELS)
+        ballots = shared_map(
+            lambda ballot: ballot._replace(bicluster=judge.assess(ballot.bicluster)),
+            [Ballot(name, one) for name in found for one in dict.fromkeys(found[name]) if one.area],
+            "Weighing evidence",
+        )
         ballots.sort(key=lambda ballot: -_strength(ballot.bicluster))
         agreed = []
         for group in groups(ballots, cells.shape, self.min_similarity):
