@@ -18,10 +18,10 @@ from gingham.consensus.voting import Ballot, elected, groups, one_per_method
 from gingham.evidence.background import fit_background
 from gingham.evidence.models import FALSE_ALARM, MODELS, Judge, evidence_of
 from gingham.evidence.selection import select, strength
-from gingham.evidence.slabs import shared_map, sharing_work
 from gingham.evidence.ties import without_ties
 from gingham.io.biclusters import read_biclusters
 from gingham.kernels.cluster import job_map
+from gingham.kernels.slabs import shared_map, sharing_work
 from gingham.matrix import dense, locate
 from gingham.methods.base import Biclusterer
 from gingham.methods.seed_pairs import without_overlaps

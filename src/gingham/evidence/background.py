@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.ndimage import gaussian_filter1d
 
-from gingham.evidence.slabs import by_rows, over_slabs, sampled_rows, transposed
 from gingham.kernels.jit import jit
+from gingham.kernels.slabs import by_rows, over_slabs, sampled_rows, transposed
 from gingham.matrix import Values
 
 _CLIP = 2.5  # deviations beyond which a cell no longer pulls on a level or a spread

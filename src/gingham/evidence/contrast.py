@@ -5,7 +5,7 @@ from scipy.special import ndtr
 
 from gingham.evidence.background import Cells
 from gingham.evidence.profiles import best_split, centred_units, indicator, unit_rows
-from gingham.evidence.slabs import by_rows, sampled_rows
+from gingham.kernels.slabs import by_rows, sampled_rows
 from gingham.kernels.streams import fixed_stream
 
 

@@ -11,7 +11,7 @@ from gingham.evidence.chance import choice_cost
 from gingham.evidence.counts import Counts
 from gingham.evidence.models import direction, evidence_of, mostly_positive, with_evidence
 from gingham.evidence.selection import MOST_REPEATED, reasons_dropped, strength
-from gingham.evidence.slabs import shared_map
+from gingham.kernels.slabs import shared_map
 
 # A group's markers add to its sizes, and so move all other rows a little. That is no finding.
 LEAST_FOLD = 1.7

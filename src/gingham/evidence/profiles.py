@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import betaincinv
 
-from gingham.evidence.slabs import by_rows, shared_map, summed
+from gingham.kernels.slabs import by_rows, shared_map, summed
 from gingham.kernels.streams import fixed_stream
 
 _MOST_AXES = 256

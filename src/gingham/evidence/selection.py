@@ -7,8 +7,8 @@ import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.evidence.models import BLOCK_MODELS, Judge, evidence_of
-from gingham.evidence.slabs import shared_map
 from gingham.kernels.sets import marked_share
+from gingham.kernels.slabs import shared_map
 
 MOST_REPEATED = 0.5
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from gingham.evidence.slabs import over_slabs, shared_map
+from gingham.kernels.slabs import over_slabs, shared_map
 from gingham.kernels.streams import fixed_stream
 
 _SAMPLE_CELLS = 200_000

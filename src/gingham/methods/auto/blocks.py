@@ -7,8 +7,8 @@ import numpy as np
 from gingham.bicluster import Bicluster
 from gingham.evidence.models import evidence_of
 from gingham.evidence.selection import strength
-from gingham.evidence.slabs import shared_map
 from gingham.kernels.sets import marked_share
+from gingham.kernels.slabs import shared_map
 from gingham.methods.auto.cover import Cover
 from gingham.methods.auto.revise import revise
 from gingham.methods.auto.seeds import Seed, find_seeds, raised_seeds

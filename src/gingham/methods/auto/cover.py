@@ -17,9 +17,9 @@ from gingham.evidence.linear import (
     leading_profile,
 )
 from gingham.evidence.models import BLOCK_MODELS, Judge, evidence_of
-from gingham.evidence.slabs import shared_map
 from gingham.evidence.ties import is_coarse, without_ties
 from gingham.kernels.sets import marked_share
+from gingham.kernels.slabs import shared_map
 from gingham.matrix import without_zero_lines
 from gingham.methods.auto.refine import choose, refine_linear
 from gingham.methods.auto.refine_trend import refine_trend

@@ -16,7 +16,7 @@ from gingham.evidence.counts import is_thin, memory_for_counts, stays_sparse
 from gingham.evidence.models import FALSE_ALARM, MODELS, Judge, evidence_of
 from gingham.evidence.order import by_interest
 from gingham.evidence.selection import select
-from gingham.evidence.slabs import by_rows, meanwhile, sharing_work
+from gingham.kernels.slabs import by_rows, meanwhile, sharing_work
 from gingham.kernels.threads import thread_count
 from gingham.matrix import dense
 from gingham.methods.auto.blocks import BlockSearch

@@ -10,7 +10,7 @@ from gingham.bicluster import Bicluster
 from gingham.evidence.chance import log_choose
 from gingham.evidence.counts import Counts, as_counts
 from gingham.evidence.markers import LEAST_FOLD, Markers, fit_markers, repeats, select_markers
-from gingham.evidence.slabs import shared_map
+from gingham.kernels.slabs import shared_map
 from gingham.kernels.threads import checkpoint
 from gingham.matrix import Values
 from gingham.methods.auto.sketch import Sketch

@@ -12,7 +12,7 @@ from gingham.evidence.profiles import (
     unit_rows,
     whitened,
 )
-from gingham.evidence.slabs import by_rows, shared_map
+from gingham.kernels.slabs import by_rows, shared_map
 from gingham.progress import track
 
 _CORE = 6  # a row and its nearest neighbours

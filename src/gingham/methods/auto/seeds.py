@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from gingham.evidence.background import Cells, fit_background
-from gingham.evidence.slabs import by_rows, sampled_rows, shared_map, summed
+from gingham.kernels.slabs import by_rows, sampled_rows, shared_map, summed
 from gingham.kernels.threads import checkpoint
 from gingham.methods.auto.refine import refine_linear
 

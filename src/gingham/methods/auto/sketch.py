@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from gingham.evidence.counts import Counts
-from gingham.evidence.slabs import by_rows, shared_map
+from gingham.kernels.slabs import by_rows, shared_map
 from gingham.kernels.threads import checkpoint
 from gingham.matrix import as_csr
 
