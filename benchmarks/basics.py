@@ -1,7 +1,12 @@
 """What surrounds a search: python benchmarks/basics.py [PART]..."""
 
+import os
+import subprocess
+import sys
 import tempfile
+import time
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -52,6 +57,18 @@ def page():
 
 def start():
     report("gingham --help, Y", command("--help")[0], most=1.5)
+    with (
+        tempfile.TemporaryDirectory() as out,
+        patch.dict(os.environ, NUMBA_CACHE_DIR=f"{out}/cache"),
+    ):
+        command("generate", "-o", out, "--overwrite", repeats=1)
+        words = ["run", f"{out}/matrix.tsv", "-o", out, "--overwrite"]
+        began = time.perf_counter()
+        subprocess.run([sys.executable, "-m", "gingham", *words], check=True, capture_output=True)
+        report(
+            "the first run of the demo, Y", (time.perf_counter() - began) / yardstick(), most=100
+        )
+        report("later runs, Y", command(*words)[0], most=15)
 
 
 if __name__ == "__main__":

@@ -151,7 +151,7 @@ def run_all(words):
     print(f"1 Y = {unit:.3f} s\n\n| Job | {' | '.join(SIZES)} | Peak GB |\n{'|---' * 8}|")
     with tempfile.TemporaryDirectory() as folder:
         child(folder)
-        for kind, name in ((kind, name) for kind in JOBS for name in JOBS[kind]):
+        for kind, name in ((key, one) for key in JOBS for one in JOBS[key]):
             if any(word in f"{kind} {name}" for word in words or [""]):
                 seconds, peak = json.loads(child(folder, kind, name))
                 times = pd.Series(seconds, list(SIZES)) / unit

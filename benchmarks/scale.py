@@ -1,6 +1,6 @@
-"""The default method at genome scale.
+"""The default method and ROCC at genome scale.
 
-python benchmarks/scale.py [tall|cells|threads]
+python benchmarks/scale.py [tall] [cells] [rocc]
 """
 
 import tempfile
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from harness import GASCH, command, main, report, seconds, yardstick
+from harness import command, main, report, yardstick
 from scipy import sparse
 
 import gingham
@@ -59,11 +59,11 @@ def planted_cells(shape, groups, seed, dispersion=0.3):
     return sparse.vstack(rows, format="csr"), truth
 
 
-def _searched(n_rows):
-    gingham.discover(make_biclusters(pattern=["shift", "trend"], random_state=0)[0])
+def _searched(n_rows, method="auto"):
+    gingham.discover(make_biclusters(pattern=["shift", "trend"], random_state=0)[0], method)
     frame, truth = planted_blocks(n_rows, UNTUNED_SEED)
     wall, cpu = time.perf_counter(), time.process_time()
-    found = gingham.discover(frame)
+    found = gingham.discover(frame, method)
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
     status = Path(f"/proc/{psutil.Process().pid}/status").read_text()
     peak = int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e9
@@ -119,13 +119,15 @@ def cells():
         report(f"{name}, the whole command: peak memory, GB", memory, most=8)
 
 
-def threads():
-    frame = gingham.read_matrix(GASCH)
-    one, two = (gingham.AutoBiclustering(random_state=0, n_jobs=n_jobs) for n_jobs in (1, 2))
-    speed_up = seconds(lambda: one.fit(frame), 3) / seconds(lambda: two.fit(frame), 3)
-    report("Gasch: two threads against one", speed_up, least=1.6)
-    report("Gasch: the same result", one.result_.to_frame().equals(two.result_.to_frame()), least=1)
+def rocc():
+    """Linear growth would be 10 times."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        small, large = pool.map(_searched, [5000, 50_000], ["rocc"] * 2)
+    report("ROCC, 50,000 × 500: wall time, Y", large[0] / yardstick())
+    report("ROCC, 50,000 × 500: peak memory of the process, GB", large[2])
+    report("ROCC, 50,000 × 500: wall time over that of 5,000 × 500", large[0] / small[0], most=13)
+    report("ROCC, 50,000 × 500: memory over that of 5,000 × 500", large[2] / small[2], most=10)
 
 
 if __name__ == "__main__":
-    main(tall, cells, threads)
+    main(tall, cells, rocc)

@@ -9,11 +9,12 @@ from scipy import sparse, stats
 import gingham
 from gingham import AutoBiclustering, Bicluster, Matrix, discover, matrix, ranking
 from gingham.datasets import make_biclusters
-from gingham.evidence import counts, slabs
+from gingham.evidence import counts
 from gingham.evidence.background import fit_background
 from gingham.evidence.markers import fit_markers, repeats
 from gingham.evidence.profiles import row_profiles
 from gingham.evidence.ties import without_ties
+from gingham.kernels import slabs
 from gingham.methods.auto import blocks, cover, sketch
 from gingham.metrics import jaccard, recovery, relevance
 from gingham.prepare import prepare
