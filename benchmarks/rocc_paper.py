@@ -97,11 +97,9 @@ def yeast():
             )
             best = table.sort_values("p").drop_duplicates("gene_set").drop_duplicates("bicluster")
             for line in best.head(5 if name == "rocc" else 1).itertuples():
-                print(
-                    f"    {set_title(line.gene_set, line.description)}: "
-                    f"{line.overlap} of {line.set_size} in {line.bicluster_size} genes, p = {line.p:.0e}",
-                    flush=True,
-                )
+                title = set_title(line.gene_set, line.description)
+                shared = f"{line.overlap} of {line.set_size} in {line.bicluster_size} genes"
+                print(f"    {title}: {shared}, p = {line.p:.0e}", flush=True)
 
 
 def sets_with_descriptions():

@@ -46,6 +46,7 @@ def test_a_kill_or_a_full_disk_while_writing_leaves_the_earlier_result(
 def test_ctrl_c_does_not_wait_for_threads(tmp_path, write):
     code = (
         "import os, signal, time, gingham.cli\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "from gingham.kernels.threads import thread_map\n"
         "def stuck(first): first and os.kill(os.getpid(), signal.SIGINT); time.sleep(600)\n"
         "gingham.read_biclusters = lambda _: thread_map(stuck, [True, False], 2)\n"

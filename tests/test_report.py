@@ -93,4 +93,4 @@ def test_the_methods_paragraph_comes_from_the_run(frame, tmp_path):
     ):
         assert words in page
     with pytest.raises(InputError, match="overwrite"):
-        write_report(result[:0], counts, tmp_path)
+        write_report(gingham.rank(counts, []), counts, tmp_path)

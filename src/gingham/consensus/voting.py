@@ -28,7 +28,7 @@ def groups(
             shared *= columns @ np.bincount(leader.columns, minlength=shape[1])
             joins = is_free & (shared >= min_similarity * np.sqrt(areas * leader.area))
             is_free &= ~joins
-            yield [ballots[member] for member in np.flatnonzero(joins)]
+            yield [ballots[member] for member in np.flatnonzero(joins).tolist()]
 
 
 def one_per_method(group: Sequence[Ballot]) -> dict[str, Bicluster]:

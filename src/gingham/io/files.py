@@ -20,8 +20,9 @@ MAX_TEXT_BYTES = 2 * 10**9
 
 def read_lines(path: PathLike) -> list[str]:
     """The lines of a text file, gzipped or not, whatever its encoding and line ends."""
-    decoded = UnicodeDammit(_read_bytes(Path(path)), user_encodings=["utf-8", "windows-1252"])
-    text = decoded.unicode_markup or ""
+    raw = _read_bytes(Path(path)) or b" "  # some versions decode nothing as "b''"
+    text = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    del raw
     if "\0" in text:
         raise InputError(f"{path} is a binary file, not text. Save it as TSV or CSV.")
     if not text or text.isspace():

@@ -85,10 +85,10 @@ def _scatter(
 
 @_as_svg
 def relevance_against_recovery(scores: pd.DataFrame, on: str) -> Figure:
-    means = (
+    across, up = (
         by_method(scores, "none", f"{name}_{on}", "family") for name in ("recovery", "relevance")
     )
-    figure, panels = _scatter(*means, ("recovery", "relevance"))
+    figure, panels = _scatter(across, up, ("recovery", "relevance"))
     for panel in panels:
         panel.set(xlim=(-0.05, 1.05), ylim=(-0.05, 1.05), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
     return figure

@@ -32,7 +32,12 @@ def run_isolated(job: bytes, time_limit: float) -> dict[str, Any]:
     except queue.Empty:
         child = _start_child()
     is_late = threading.Event()
-    timer = threading.Timer(time_limit, lambda: (is_late.set(), _kill(child)))
+
+    def give_up() -> None:
+        is_late.set()
+        _kill(child)
+
+    timer = threading.Timer(time_limit, give_up)
     try:
         _send(job, child.stdin)
         if (outcome := _receive(child.stdout)) == _STARTED:

@@ -21,7 +21,11 @@ _SUFFIX = re.compile(r"(\.(txt|tsv|csv|tab|json|gct|pcl|xlsx|npy|h5ad|blocks))(\
 # The shape, count and side of the published benchmark's square biclusters, and its six types.
 _SQUARES = [((150, 100), 3, 15), ((200, 150), 4, 20), ((300, 200), 5, 25)]
 _PATTERNS = ["trend", "column-constant", "row-constant", "shift-scale", "shift", "scale"]
-_SWEEPS = {"noise": [0, 0.1, 0.25, 0.5], "overlap": [0, 3, 6, 9], "missing": [0, 0.05, 0.1, 0.2]}
+_SWEEPS: dict[str, list[float]] = {
+    "noise": [0, 0.1, 0.25, 0.5],
+    "overlap": [0, 3, 6, 9],
+    "missing": [0, 0.05, 0.1, 0.2],
+}
 
 
 class Dataset(NamedTuple):

@@ -1,7 +1,9 @@
 """The soft model: graded memberships and a uniform background class, fitted by EM."""
 
+from collections.abc import Callable
 from functools import partial
 from operator import call
+from typing import Any
 
 import numpy as np
 from scipy.special import gammaln, logsumexp, xlogy
@@ -76,7 +78,7 @@ class SoftGrid:
         )
         prototypes = divergence.combine(blocks[:, :, None], self.own[1 - axis].swapaxes(0, 1))
 
-        products = [
+        products: list[Callable[[], Any]] = [
             lambda: np.tensordot(prototypes * others, weights, axes=1),
             lambda: np.tensordot(divergence.slope(prototypes) * others, weighted, axes=1),
             lambda: np.tensordot(divergence.offset(prototypes) * others, weights, axes=1),
