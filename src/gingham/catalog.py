@@ -10,6 +10,8 @@ class Method(NamedTuple):
     estimator: str
     module: str
     finds: str
+    noise_tolerance: str  # this and the speed are graded as docs/which-method.md says
+    speed: str
     paper: str = ""
 
     def load(self) -> Any:
@@ -21,23 +23,35 @@ _ROCC_PAPER = (
     "coherent co-clusters in noisy data. ICML."
 )
 METHODS = {
-    "auto": Method("AutoBiclustering", "methods.auto", "Any common pattern, with nothing to tune"),
+    "auto": Method(
+        "AutoBiclustering",
+        "methods.auto",
+        "Any common pattern, with nothing to tune",
+        "high",
+        "slow",
+    ),
     "rocc": Method(
         "ROCC",
         "methods.rocc",
         "Overlapping flat or shifting patterns among irrelevant data",
+        "low",
+        "slow",
         _ROCC_PAPER,
     ),
     "soft-rocc": Method(
         "SoftROCC",
         "methods.rocc",
         "The blocks of a grid, with graded memberships and a background",
+        "medium",
+        "slow",
         _ROCC_PAPER,
     ),
     "bregman": Method(
         "BregmanCoclustering",
         "methods.rocc",
         "A checkerboard that covers every row and column",
+        "low",
+        "medium",
         "Banerjee, Dhillon, Ghosh, Merugu and Modha (2007). A generalized maximum entropy "
         "approach to Bregman co-clustering and matrix approximation. JMLR.",
     ),
@@ -45,12 +59,16 @@ METHODS = {
         "ChengChurch",
         "methods.cheng_church",
         "Large shifting patterns, one at a time",
+        "low",
+        "fast",
         "Cheng and Church (2000). Biclustering of expression data. ISMB.",
     ),
     "isa": Method(
         "ISA",
         "methods.isa",
         "Rows that are unusually high or low together",
+        "high",
+        "medium",
         "Bergmann, Ihmels and Barkai (2003). Iterative signature algorithm for the analysis of "
         "large-scale gene expression data. Physical Review E.",
     ),
@@ -58,6 +76,8 @@ METHODS = {
         "OPSM",
         "methods.opsm",
         "Rows that rank a few columns in exactly one order",
+        "low",
+        "fast",
         "Ben-Dor, Chor, Karp and Yakhini (2003). Discovering local structure in gene expression "
         "data: the order-preserving submatrix problem. Journal of Computational Biology.",
     ),
@@ -65,6 +85,8 @@ METHODS = {
         "FLOC",
         "methods.floc",
         "Overlapping shifting patterns, improved together",
+        "low",
+        "fast",
         "Yang, Wang, Wang and Yu (2005). An improved biclustering method for analyzing gene "
         "expression profiles. International Journal on Artificial Intelligence Tools.",
     ),
@@ -72,6 +94,8 @@ METHODS = {
         "FABIA",
         "methods.fabia",
         "Scaling patterns, as sparse factors",
+        "high",
+        "fast",
         "Hochreiter et al. (2010). FABIA: factor analysis for bicluster acquisition. "
         "Bioinformatics.",
     ),
@@ -79,6 +103,8 @@ METHODS = {
         "PenalizedPlaid",
         "methods.penalized_plaid",
         "Layers that add up, with posterior memberships",
+        "high",
+        "medium",
         "Chekouo and Murua (2015). The penalized biclustering model and related algorithms. "
         "Journal of Applied Statistics.",
     ),
@@ -86,6 +112,8 @@ METHODS = {
         "UniBic",
         "methods.unibic",
         "Rows that share a trend, or its reverse",
+        "low",
+        "medium",
         "Wang, Li, Robinson and Huang (2016). UniBic: sequential row-based biclustering "
         "algorithm for analysis of gene expression data. Scientific Reports.",
     ),
@@ -93,6 +121,8 @@ METHODS = {
         "BicPAMS",
         "methods.bicpams",
         "Every maximal pattern in discretised values",
+        "medium",
+        "fast",
         "Henriques, Ferreira and Madeira (2017). BicPAMS: software for biological data analysis "
         "with pattern-based biclustering. BMC Bioinformatics.",
     ),
@@ -100,6 +130,8 @@ METHODS = {
         "QUBIC",
         "methods.qubic",
         "Rows that are extreme in the same columns, or the opposite",
+        "high",
+        "medium",
         "Li, Ma, Tang, Paterson and Xu (2009). QUBIC: a qualitative biclustering algorithm for "
         "analyses of gene expression data. Nucleic Acids Research.",
     ),
@@ -107,6 +139,8 @@ METHODS = {
         "Plaid",
         "methods.plaid",
         "Layers that add up, fitted one at a time",
+        "medium",
+        "medium",
         "Turner, Bailey and Krzanowski (2005). Improved biclustering of microarray data "
         "demonstrated through systematic performance tests. Computational Statistics and Data "
         "Analysis.",
@@ -115,6 +149,8 @@ METHODS = {
         "LAS",
         "methods.las",
         "Blocks whose average is unusually high or low",
+        "high",
+        "medium",
         "Shabalin, Weigman, Perou and Nobel (2009). Finding large average submatrices in high "
         "dimensional data. Annals of Applied Statistics.",
     ),
@@ -122,6 +158,8 @@ METHODS = {
         "Bimax",
         "methods.bimax",
         "Maximal blocks of ones, or of high values",
+        "high",
+        "fast",
         "Prelić et al. (2006). A systematic comparison and evaluation of biclustering methods "
         "for gene expression data. Bioinformatics.",
     ),
@@ -129,6 +167,8 @@ METHODS = {
         "XMotifs",
         "methods.xmotifs",
         "Rows that each keep one state over some columns",
+        "medium",
+        "fast",
         "Murali and Kasif (2003). Extracting conserved gene expression motifs from gene "
         "expression data. Pacific Symposium on Biocomputing.",
     ),
@@ -136,6 +176,8 @@ METHODS = {
         "SpectralCoclustering",
         "methods.spectral",
         "High blocks that divide up the rows and the columns",
+        "medium",
+        "fast",
         "Dhillon (2001). Co-clustering documents and words using bipartite spectral graph "
         "partitioning. KDD.",
     ),
@@ -143,10 +185,14 @@ METHODS = {
         "SpectralBiclustering",
         "methods.spectral",
         "A checkerboard that covers every row and column",
+        "medium",
+        "medium",
         "Kluger, Basri, Chang and Gerstein (2003). Spectral biclustering of microarray data: "
         "coclustering genes and conditions. Genome Research.",
     ),
-    "ensemble": Method("Ensemble", "consensus.ensemble", "What several methods agree on"),
+    "ensemble": Method(
+        "Ensemble", "consensus.ensemble", "What several methods agree on", "medium", "slow"
+    ),
 }
 DEFAULT_METHOD = "auto"
 

@@ -76,12 +76,13 @@ def methods(
     """List the methods, or describe one and its parameters."""
     if name is None:
         print_table(
-            ["method", "estimator", "finds"],
+            ["method", "estimator", "finds", "noise tolerance", "speed"],
             (
-                (key, one.estimator, one.finds + (" (default)" if key == DEFAULT_METHOD else ""))
+                (key, one.estimator, one.finds, one.noise_tolerance, one.speed)
                 for key, one in METHODS.items()
             ),
         )
+        print(f"The default is {DEFAULT_METHOD}. All take missing cells.")
         return
     from inspect import getdoc
 
