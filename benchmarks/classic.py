@@ -67,11 +67,12 @@ def real():
     """The whole command at its defaults, and whether what it returns means anything."""
     in_study = [target.method for target in targets()]
     for method in [name for name in METHODS if name in sys.argv] or METHODS:
+        gingham.discover(gingham.read_matrix(GASCH)[:300], method)  # fills the cache of kernels
         for name, path in [("Gasch", GASCH), ("Gordon", GORDON)]:
             what = f"{method} on {name}"
             with tempfile.TemporaryDirectory() as out:
                 words = ["run", path, "-m", method, "-o", out, "--overwrite"]
-                wall, memory = command(*words, repeats=1)
+                wall, memory = command(*words, repeats=1, warm_up=False)
                 result = gingham.load_result(out)
             report(f"{what}: Y", wall, most=240 if method in in_study else 120)
             report(f"{what}: GB", memory, most=2)

@@ -32,9 +32,10 @@ def yardstick():
     return statistics.median(once() for _ in range(7))
 
 
-def seconds(job, repeats=5, clock=time.perf_counter):
+def seconds(job, repeats=5, clock=time.perf_counter, warm_up=True):
     """The median time of `job`, after one call that warms it up."""
-    job()
+    if warm_up:
+        job()
     times = []
     for _ in range(repeats):
         start = clock()
@@ -43,8 +44,8 @@ def seconds(job, repeats=5, clock=time.perf_counter):
     return statistics.median(times)
 
 
-def command(*arguments, repeats=3):
-    """Wall time in Y and peak memory in GB of a warm `gingham` command."""
+def command(*arguments, repeats=3, warm_up=True):
+    """Wall time in Y and peak memory in GB of a `gingham` command."""
     peaks = []
 
     def job():
@@ -52,7 +53,7 @@ def command(*arguments, repeats=3):
         words = [sys.executable, "-Sc", _LAUNCHER, sys.executable, "-m", "gingham", *arguments]
         peaks.append(int(subprocess.check_output(words)) * 1024 / 1e9)
 
-    return seconds(job, repeats) / yardstick(), max(peaks[1:])
+    return seconds(job, repeats, warm_up=warm_up) / yardstick(), max(peaks[warm_up:])
 
 
 def yeast_links():

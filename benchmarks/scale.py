@@ -108,7 +108,7 @@ def cells():
         with tempfile.TemporaryDirectory() as folder:
             path, out = Path(folder, "cells.h5ad"), Path(folder, "out")
             truth = _write_cells(path, groups)
-            wall, memory = command("run", path, "-o", out, "--overwrite", repeats=1)
+            wall, memory = command("run", path, "-o", out, repeats=1, warm_up=False)
             found = gingham.load_result(out)
         report(f"{name}: biclusters", len(found), most=len(groups))
         for axis, least in [("columns", 0.8), ("rows", None)] if groups else []:
