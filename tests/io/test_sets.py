@@ -43,6 +43,11 @@ def test_gmt_without_sets(write):
         read_gmt(write("A\nB\n"))
 
 
+def test_a_gaf_file_is_not_taken_for_gene_sets(write):
+    with pytest.raises(InputError, match="GAF"):
+        read_gmt(write("!gaf-version: 2.2\nDB\tS1\tACT1\t\tGO:0005884\tPMID:1\tIDA\t\tC\tactin\n"))
+
+
 def test_real_files(data):
     hallmarks = read_gmt(data / "formats/h.all.v7.0.symbols.gmt")
     assert (len(hallmarks), len(hallmarks["HALLMARK_TNFA_SIGNALING_VIA_NFKB"])) == (50, 200)

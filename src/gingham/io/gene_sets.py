@@ -1,10 +1,13 @@
 """Gene sets in the GMT format: a name, a description and the genes, a set a line."""
 
 import csv
+import re
 from typing import NamedTuple
 
 from gingham.checks import InputError
 from gingham.io.files import PathLike, read_lines
+
+_GAF_LINE = re.compile(r"([^\t]*\t){4}GO:\d+\t([^\t]*\t){3}[PFC]\t")
 
 
 class GeneSet(NamedTuple):
@@ -16,6 +19,8 @@ class GeneSet(NamedTuple):
 def read_gene_sets(path: PathLike) -> list[GeneSet]:
     """Read a GMT file, also one that a spreadsheet has padded, quoted or saved as CSV."""
     lines = [line for line in read_lines(path) if not line.startswith("#")]
+    if any(_GAF_LINE.match(line) for line in lines[:200]):
+        raise InputError(f"{path} is a GAF file of annotations. Give gene sets as a GMT file.")
     delimiter = max("\t;,", key=lambda mark: sum(line.count(mark) > 1 for line in lines))
     gene_sets = []
     for line in lines:

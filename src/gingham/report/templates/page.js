@@ -30,6 +30,7 @@ document.getElementById("search")?.addEventListener("input", (event) => {
   const isWhole = entries.some(({ names }) => names.includes(`\n${typed}\n`));
   const wanted = typed && isWhole ? `\n${typed}\n` : typed;
   for (const { row, card, names } of entries) row.hidden = card.hidden = !names.includes(wanted);
+  document.getElementById("overview").hidden = typed !== "";
   const count = entries.filter(({ row }) => !row.hidden).length;
   document.getElementById("matches").value = typed ? `In ${count} of ${entries.length}` : "";
 });
