@@ -22,6 +22,7 @@ from gingham.evidence.ties import without_ties
 from gingham.io.biclusters import read_biclusters
 from gingham.kernels.cluster import job_map
 from gingham.kernels.slabs import shared_map, sharing_work
+from gingham.kernels.threads import thread_count
 from gingham.matrix import dense, locate
 from gingham.methods.base import Biclusterer
 from gingham.methods.seed_pairs import without_overlaps
@@ -45,7 +46,8 @@ class Ensemble(Biclusterer):
     min_similarity : how alike two biclusters must be to agree: their shared cells, over the
         geometric mean of their areas
     min_support : the fewest methods behind a bicluster
-    random_state, n_jobs : the seed, and how many methods run at once (None for every core)
+    random_state, n_jobs : the seed, and how many methods run at once, each on up to two
+        threads (None for every core)
     """
 
     methods: Any = ("unibic", "cc", "fabia", "isa")
@@ -103,7 +105,9 @@ class Ensemble(Biclusterer):
         self, data: Prepared, rng: np.random.Generator, notes: list[str]
     ) -> dict[str, list[Bicluster]]:
         methods, seed = _labelled("methods", self.methods), int(rng.integers(2**31))
-        members = [configure(method, seed, n_jobs=1) for method in methods.values()]
+        # With a second thread each, the slowest method is not left to finish on one core.
+        n_threads = min(thread_count(self.n_jobs), 2)
+        members = [configure(method, seed, n_threads) for method in methods.values()]
         outcomes = job_map(partial(search, data), members, self.n_jobs, "Running the methods")
         known = data.matrix.notes + data.notes
         for name, (_, run) in zip(methods, outcomes, strict=True):

@@ -126,10 +126,10 @@ class ISA(Biclusterer):
         pairs = self._threshold_pairs()
         outcomes = thread_map(
             lambda pair: self._modules_at(pair, tables, shuffles, seeds),
-            pairs,
+            pairs[::-1],  # the loosest take the longest, and must not be left to the end
             self.n_jobs,
             "Trying thresholds",
-        )
+        )[::-1]
         pools, n_steps = zip(*outcomes, strict=True)
         self.n_iter_ = max(n_steps)
 

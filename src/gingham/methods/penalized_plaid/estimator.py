@@ -10,6 +10,7 @@ import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.checks import check_choice, check_count, check_number
+from gingham.kernels.slabs import sharing_work
 from gingham.kernels.threads import thread_map
 from gingham.matrix import dense
 from gingham.methods.base import Biclusterer
@@ -22,6 +23,7 @@ from gingham.methods.scaling import CENTERINGS, standardized
 from gingham.prepare import Prepared
 from gingham.progress import track
 
+_CELLS_FOR_THREADS = 150_000  # below this, a trial is too short for threads to pay
 _USUAL_LAYERS = 10
 _MOST_LAYERS = 255  # a cell's cover is one byte
 _DISJOINT_PENALTY = 1000
@@ -123,7 +125,8 @@ class PenalizedPlaid(Biclusterer):
         if self.cell_penalty is None:
             plain = self._model(0.0)._replace(penalty=0.0, is_disjoint=False)
             pilot = Chain(values, _USUAL_LAYERS, plain, rng)
-            self.cell_penalty_ = estimate_cell_penalty(pilot, bool(centered))
+            with sharing_work(self.n_jobs if values.size > _CELLS_FOR_THREADS else 1):
+                self.cell_penalty_ = estimate_cell_penalty(pilot, bool(centered))
         else:
             self.cell_penalty_ = float(self.cell_penalty)
         most = self._most_layers()

@@ -1,11 +1,13 @@
 """Where a chain begins. It rarely leaves that mode, so the start decides what is found."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 
 import numpy as np
 from sklearn.cluster import KMeans
 
+from gingham.kernels.slabs import shared_map
 from gingham.kernels.threads import checkpoint
 from gingham.methods.penalized_plaid.chain import Chain
 from gingham.methods.penalized_plaid.layer import draw_layer, paint
@@ -17,6 +19,8 @@ _TRIAL_DRAWS = (3, 3, 10)  # the better third of the seeds goes on after each ro
 _SETTLING_SWEEPS = 5
 _MISSES = 3
 _CORE_SURCHARGES = (4.0, 1.5, 0.5)  # added to the cell penalty, in turn
+
+Trial = tuple[float, list[np.ndarray]]  # a drafted layer, after its log odds
 
 
 def start_greedily(chain: Chain) -> None:
@@ -88,18 +92,21 @@ def _add_layers(chain: Chain, surcharge: float = 0.0) -> None:
     chain.model = model
 
 
-def _best_draft(chain: Chain) -> tuple[float, list[np.ndarray]]:
+def _best_draft(chain: Chain) -> Trial:
     """Let the sampler itself work on each seed, without laying it on the cells."""
-    state, layer = chain.state, chain.n_layers
-    trials = [(0.0, draft) for draft in _seeds(state, chain.residual(), chain.rng)]
+
+    def tried(n_draws: int, task: tuple[Trial, np.random.Generator]) -> Trial:
+        (_, draft), rng = task
+        state = chain.state.for_trial()
+        _put(state, 0, draft)
+        for _ in range(n_draws):
+            draw_layer(state, 0, chain.model, rng)
+        return state.levels.log_odds[0], [part[0] for part in _parts(state)]
+
+    trials = [(0.0, draft) for draft in _seeds(chain.state, chain.residual(), chain.rng)]
     for n_draws in _TRIAL_DRAWS:
-        for number, (_, draft) in enumerate(trials):
-            checkpoint()
-            _put(state, layer, draft)
-            for _ in range(n_draws):
-                draw_layer(state, layer, chain.model, chain.rng)
-            copy = [part[layer].copy() for part in _parts(state)]
-            trials[number] = state.levels.log_odds[layer], copy
+        tasks = list(zip(trials, chain.rng.spawn(len(trials)), strict=True))
+        trials = shared_map(partial(tried, n_draws), tasks)
         trials = sorted(trials, key=lambda trial: -trial[0])[: max(len(trials) // 3, 1)]
     return trials[0] if trials else (0.0, [])
 

@@ -63,6 +63,18 @@ class State(NamedTuple):
         levels = Levels(means, np.ones(n_layers + 1), errors, counts, log_odds, penalty)
         return cls(Side.of(values, n_layers), Side.of(values.T, n_layers), levels)
 
+    def for_trial(self) -> "State":
+        """The same cells, and room for one layer of its own, which is never laid on them."""
+        rows, columns = (
+            side._replace(
+                members=side.members[:1].copy(),
+                effects=side.effects[:1].copy(),
+                sums=side.sums.copy(),
+            )
+            for side in (self.rows, self.columns)
+        )
+        return State(rows, columns, Levels(*(one.copy() for one in self.levels)))
+
 
 class Tally(NamedTuple):
     """Sums over the retained sweeps, with the layers along the first axis."""
