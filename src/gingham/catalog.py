@@ -95,7 +95,7 @@ METHODS = {
         "methods.fabia",
         "Scaling patterns, as sparse factors",
         "high",
-        "fast",
+        "medium",
         "Hochreiter et al. (2010). FABIA: factor analysis for bicluster acquisition. "
         "Bioinformatics.",
     ),
@@ -186,7 +186,7 @@ METHODS = {
         "methods.spectral",
         "A checkerboard that covers every row and column",
         "medium",
-        "medium",
+        "fast",
         "Kluger, Basri, Chang and Gerstein (2003). Spectral biclustering of microarray data: "
         "coclustering genes and conditions. Genome Research.",
     ),
