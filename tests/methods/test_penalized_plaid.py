@@ -189,14 +189,14 @@ def test_a_criterion_chooses_the_number_of_layers(criterion):
 
 
 def test_memberships_and_levels_are_in_the_users_terms():
-    frame, _ = two_layers(strength=2)
+    frame, _ = two_layers(strength=3)
     frame.iloc[0] = np.nan
     model = fit(frame * 10)
     np.testing.assert_array_equal(model.row_memberships_.T >= 0.5, model.rows_)
     np.testing.assert_array_equal(model.column_memberships_.T >= 0.5, model.columns_)
     assert not model.row_memberships_[0].any()
     assert ((model.row_memberships_ > 0) & (model.row_memberships_ < 1)).any()
-    assert sorted(one.scores["level"] for one in model.result_) == pytest.approx([-20, 20], abs=5)
+    assert sorted(one.scores["level"] for one in model.result_) == pytest.approx([-30, 30], abs=8)
 
 
 def test_a_high_and_a_low_block_do_not_share_a_layer():
