@@ -214,6 +214,11 @@ def _positions(biclusters: Sequence[Bicluster], axis: str, names: list[str]) -> 
     return positions
 
 
+def name_key(name: Any) -> str:
+    """What two spellings of one name have in common."""
+    return str(name).strip().casefold()
+
+
 def name_as_given(name: str) -> str:
     """Undo the suffix that tells repeated names apart."""
     return re.sub(r"#\d+$", "", name) if "#" in name else name

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from gingham.bicluster import Bicluster, as_biclusters
+from gingham.bicluster import Bicluster
 from gingham.catalog import DEFAULT_METHOD
 from gingham.checks import InputError, check_count
 from gingham.consensus.stability import MIN_JACCARD, SHARE, with_stability
-from gingham.io.biclusters import read_biclusters
+from gingham.io.biclusters import biclusters_from
 from gingham.kernels.threads import running_kernels
 from gingham.matrix import locate
 from gingham.prepare import Prepared, prepare
@@ -79,8 +79,7 @@ def rank(
     estimator or a path. They are joined to the matrix by name where both have names.
     """
     ranking_name(by, top)
-    is_path = isinstance(biclusters, str) or hasattr(biclusters, "__fspath__")
-    given = read_biclusters(biclusters) if is_path else as_biclusters(biclusters)
+    given = biclusters_from(biclusters)
     prepared = prepare(data, normalize, top_variable=top_variable)
     located = locate(given, prepared.matrix)
     found = [prepared.narrow(one).replace(scores={}) for one in located]

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from gingham.bicluster import Bicluster, as_biclusters
+from gingham.bicluster import Bicluster
 from gingham.catalog import label_of
 from gingham.checks import InputError, check_count, check_number
 from gingham.consensus.voting import Ballot, elected, groups, one_per_method
@@ -19,7 +19,7 @@ from gingham.evidence.background import fit_background
 from gingham.evidence.models import FALSE_ALARM, MODELS, Judge, evidence_of
 from gingham.evidence.selection import select, strength
 from gingham.evidence.ties import without_ties
-from gingham.io.biclusters import read_biclusters
+from gingham.io.biclusters import biclusters_from
 from gingham.kernels.cluster import job_map
 from gingham.kernels.slabs import shared_map, sharing_work
 from gingham.kernels.threads import thread_count
@@ -117,8 +117,7 @@ class Ensemble(Biclusterer):
     def _read(self, data: Prepared) -> dict[str, list[Bicluster]]:
         found = {}
         for name, result in _labelled("results", self.results).items():
-            is_path = isinstance(result, str | os.PathLike)
-            given = read_biclusters(result) if is_path else as_biclusters(result)
+            given = biclusters_from(result)
             found[name] = [data.narrow(one) for one in locate(given, data.matrix)]
         return found
 

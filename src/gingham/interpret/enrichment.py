@@ -13,7 +13,7 @@ from gingham.bicluster import Bicluster, as_biclusters
 from gingham.checks import InputError, check_count, some_of
 from gingham.interpret.significance import false_discovery_rates, overlap_chance
 from gingham.io.gene_sets import GeneSet, read_gene_sets
-from gingham.matrix import name_as_given
+from gingham.matrix import name_as_given, name_key
 
 
 def enrich(
@@ -60,7 +60,7 @@ class Collection:
         check_count("max_size", max_size, optional=True)
         spellings: dict[str, str] = {}
         for gene in background:
-            spellings.setdefault(_key(gene), str(gene))
+            spellings.setdefault(name_key(gene), str(gene))
         self.genes = np.array(list(spellings.values()), dtype=object)
         self._places = {key: place for place, key in enumerate(spellings)}
         sets = sorted(sets, key=lambda one: one.name)
@@ -81,7 +81,9 @@ class Collection:
     def _membership(self, lists: Sequence[Sequence[Any]]) -> sparse.csr_array:
         """A row per list, marking its genes. Each distinct spelling is looked up once."""
         codes, spellings = pd.factorize(np.array(list(chain.from_iterable(lists)), dtype=object))
-        places = np.array([self._places.get(_key(gene), -1) for gene in spellings] + [-1])[codes]
+        places = np.array([self._places.get(name_key(gene), -1) for gene in spellings] + [-1])[
+            codes
+        ]
         owners = np.repeat(np.arange(len(lists)), list(map(len, lists)))[places >= 0]
         marks = np.ones(len(owners), dtype=bool), (owners, places[places >= 0])
         return sparse.csr_array(marks, shape=(len(lists), len(self.genes)))
@@ -166,7 +168,3 @@ def as_gene_sets(source: Any) -> list[GeneSet]:
     raise InputError(
         "gene_sets must be {name: genes}, the path of a GMT file, or a list of either."
     )
-
-
-def _key(gene: Any) -> str:
-    return str(gene).strip().casefold()

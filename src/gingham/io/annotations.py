@@ -11,7 +11,7 @@ import pandas as pd
 from gingham.checks import InputError, counted, some_of
 from gingham.io.cells import is_missing, settled_decimal, to_number
 from gingham.io.tables import parse_rows, read_text
-from gingham.matrix import Matrix, name_as_given
+from gingham.matrix import Matrix, name_as_given, name_key
 
 _MOST_CODES = 50
 # "None" and "-" are common names for the untreated group.
@@ -55,20 +55,16 @@ def annotations_of(matrix: Matrix, source: Any = None) -> Annotations:
     return Annotations(pd.DataFrame(varying, index=range(n_lines)), axis, notes)
 
 
-def _key(name: Any) -> str:
-    return str(name).strip().casefold()
-
-
 def _as_table(source: Any, matrix: Matrix) -> pd.DataFrame:
     """A table whose index holds the names."""
     if isinstance(source, Mapping):
         source = pd.Series(source)
     if isinstance(source, pd.Series):
         source = source.to_frame("label" if source.name is None else source.name)
-    known = [set(map(_key, names)) for names in (matrix.column_names, matrix.row_names)]
+    known = [set(map(name_key, names)) for names in (matrix.column_names, matrix.row_names)]
 
     def n_known(names: Any) -> tuple[int, ...]:
-        distinct = set(map(_key, names))
+        distinct = set(map(name_key, names))
         return tuple(len(distinct & side) for side in known)
 
     def share_known(names: Any) -> float:
@@ -107,12 +103,12 @@ def _as_table(source: Any, matrix: Matrix) -> pd.DataFrame:
 def _joined(table: pd.DataFrame, matrix: Matrix) -> tuple[pd.DataFrame, str, list[str]]:
     table = table[~table.astype(str).assign(**{"\0name": table.index}).duplicated().to_numpy()]
     listed = [str(name).strip() for name in table.index]
-    lookup = {_key(name): i for i, name in enumerate(listed)}
+    lookup = {name_key(name): i for i, name in enumerate(listed)}
     exact = {name: i for i, name in enumerate(listed)}
 
     def positions(names: list[str]) -> np.ndarray:
         given = (name if name in exact else name_as_given(name) for name in names)
-        return np.array([exact.get(name, lookup.get(_key(name), -1)) for name in given])
+        return np.array([exact.get(name, lookup.get(name_key(name), -1)) for name in given])
 
     sides = {"columns": matrix.column_names, "rows": matrix.row_names}
     found = {axis: positions(names) for axis, names in sides.items()}
@@ -165,7 +161,7 @@ def _typed(column: pd.Series, notes: list[str]) -> pd.Series:
 
 def _label(text: str, spellings: dict[str, str]) -> str | None:
     """The first spelling stands for the others. Letter case matters only in genotypes like Aa."""
-    if is_missing(text) and _key(text) not in _NOT_MISSING:
+    if is_missing(text) and name_key(text) not in _NOT_MISSING:
         return None
     is_genotype = re.fullmatch(r"(([a-z])/?\2)+", text, re.IGNORECASE)
-    return text if is_genotype else spellings.setdefault(_key(text), text)
+    return text if is_genotype else spellings.setdefault(name_key(text), text)

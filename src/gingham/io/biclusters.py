@@ -1,11 +1,12 @@
 """Biclusters from a file: ours, or another tool's. The content tells the format."""
 
+import os
 import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gingham.bicluster import Bicluster, UnplacedBicluster
+from gingham.bicluster import Bicluster, UnplacedBicluster, as_biclusters
 from gingham.checks import InputError
 from gingham.io import stored
 from gingham.io.files import PathLike
@@ -36,6 +37,12 @@ def read_biclusters(path: PathLike) -> list[Bicluster]:
     The last three give names alone, so `gingham.rank` has to find them in a matrix.
     """
     return read_with_run(path)[0]
+
+
+def biclusters_from(source: Any) -> list[Bicluster]:
+    """Read a path, or accept what `as_biclusters` does."""
+    is_path = isinstance(source, str | os.PathLike)
+    return read_biclusters(source) if is_path else as_biclusters(source)
 
 
 def read_with_run(path: PathLike) -> tuple[list[Bicluster], dict[str, Any]]:

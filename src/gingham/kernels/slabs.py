@@ -8,15 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from gingham.kernels.streams import fixed_stream
-from gingham.kernels.threads import obey, thread_count, thread_map
-
-Task = TypeVar("Task")
-Outcome = TypeVar("Outcome")
+from gingham.kernels.threads import Outcome, Task, obey, thread_count, thread_map
 
 _SLAB_CELLS, _FEWEST_ROWS, _MOST_SLABS = 1 << 17, 64, 128
 _SAMPLE_CELLS = 1 << 22
