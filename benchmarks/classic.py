@@ -12,7 +12,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 from harness import DATA, GASCH, command, main, report, yardstick, yeast_links
-from real import class_recovery, distinct_functions, labels_of
+from real import MOST_SCORED, classes_found, distinct_functions, labels_of
 from suites import published
 
 import gingham
@@ -79,10 +79,10 @@ def real():
             report(f"{what}: biclusters", len(result), least=1)
             if path == GASCH:
                 genes = result.run["input"]["row_names"]
-                report(f"{what}: distinct functions", distinct_functions(result[:50], genes))
-                report(f"{what}: lift", overlap_lift(result[:50], yeast_links(), genes))
+                report(f"{what}: distinct functions", distinct_functions(result, genes))
+                report(f"{what}: lift", overlap_lift(result[:MOST_SCORED], yeast_links(), genes))
             else:
-                report(f"{what}: class recovery", class_recovery(result[:10], labels_of(path)))
+                report(f"{what}: classes found", classes_found(result, labels_of(path)))
 
 
 def filters():

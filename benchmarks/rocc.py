@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 from harness import GASCH, command, main, report, seconds, yeast_links
+from real import MOST_SCORED
 
 import gingham
 from gingham import Bicluster
@@ -93,11 +94,11 @@ def iteration():
 def gasch():
     with tempfile.TemporaryDirectory() as out:
         wall, memory = command("run", GASCH, "-m", "rocc", "-o", out, "--overwrite")
-        links = link_recovery(gingham.load_result(out)[:50], yeast_links())
+        links = link_recovery(gingham.load_result(out)[:MOST_SCORED], yeast_links())
     report("Gasch: wall time, Y", wall, most=60)
     report("Gasch: peak memory, GB", memory, most=1)
-    report("Gasch, first 50: overlap lift", links.lift, least=4.3)
-    report("Gasch, first 50: known links", links.known_links, least=1000)
+    report("Gasch: overlap lift", links.lift, least=4.3)
+    report("Gasch: known links", links.known_links, least=1000)
 
 
 if __name__ == "__main__":
