@@ -1,21 +1,24 @@
-"""The default method.
+"""The default method where the right answer is known.
 
-python benchmarks/auto.py [published|harder|faint|nulls|cohorts|yeast|courses|speed]
+python benchmarks/auto.py [published|harder|faint|designs|pasilla|toys] [seeds=N] [TOY]...
 """
 
-import tempfile
 import time
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
-import real
 import suites
-from harness import DATA, GASCH, command, main, report, yardstick, yeast_links
+from harness import chosen, fresh_seeds, main, report, yardstick
+from real import DATA_SETS
 
 import gingham
-from gingham.metrics import link_recovery, recovery, relevance
+from gingham.metrics import recovery, relevance
 
-UNTUNED_SEEDS = range(100, 105)
+PASILLA_SPLITS = {
+    "treatment": {"treated1", "treated2", "treated3"},
+    "library type": {"untreated1", "untreated2", "treated1"},  # the single-read libraries
+}
 
 
 def scores(found, truth):
@@ -52,90 +55,71 @@ def published():
 def harder():
     lines = []
     for kind in suites.HARDER:
-        for seed in UNTUNED_SEEDS:
+        for seed in fresh_seeds(5):
             frame, truth = suites.harder(kind, seed)
             lines.append({"group": kind} | scores(gingham.discover(frame), truth))
-    report_scores("the harder suite", pd.DataFrame(lines), 0.93, 0.8)
+    report_scores("the harder suite", pd.DataFrame(lines), 0.95, 0.8)
 
 
 def faint():
     """The ceiling of the hardest kind: what the evidence accepts when it is handed the truth."""
-    cases = [suites.harder("constant, noise 0.5", seed) for seed in UNTUNED_SEEDS]
+    cases = [suites.harder("constant, noise 0.5", seed) for seed in fresh_seeds(5)]
     accepted = [len(gingham.rank(frame, truth)) / len(truth) for frame, truth in cases]
     report("constant, noise 0.5: share of the truth that is beyond chance", np.mean(accepted))
 
 
-def nulls():
-    for kind in suites.NULLS:
-        alarms = [len(gingham.discover(suites.null(kind, seed))) > 0 for seed in range(100, 120)]
-        report(f"share of nulls with a report: {kind}", np.mean(alarms), most=0.05)
+def designs():
+    for n_groups, n_replicates in suites.DESIGNS:
+        lines = []
+        for seed in fresh_seeds(5):
+            counts, truth = suites.design(n_groups, n_replicates, seed)
+            lines.append(suites.design_scores(gingham.discover(counts), counts, truth))
+        named, f1 = np.mean(lines, axis=0)
+        what = f"{n_groups} groups of {n_replicates}"
+        report(f"{what}: share with exactly their samples", named, least=1)
+        report(f"{what}: F1 on genes with {suites.LEAST_READS} or more reads", f1, least=0.85)
 
 
-def cohorts():
-    rng = np.random.default_rng(100)
+def pasilla():
+    frame = DATA_SETS["pasilla_counts"].frame
 
-    def recovered(share):
-        means = []
-        for frame, labels in real.cohorts():
-            rows, columns = (rng.permutation(n)[: int(share * n)] for n in frame.shape)
-            found = gingham.discover(frame.iloc[rows, columns], top=10)
-            means.append(real.class_recovery(found, labels[columns]))
-        return np.mean(means)
+    def split_of(bicluster):
+        inside = set(frame.columns[bicluster.columns])
+        sides = inside, set(frame.columns) - inside
+        return next((name for name, side in PASILLA_SPLITS.items() if side in sides), "other")
 
-    report("six cohorts, first 10: class recovery", recovered(1), least=0.7)
-    report(
-        "the same on random 85% slices", np.mean([recovered(0.85) for _ in range(4)]), least=0.67
-    )
-
-
-def yeast():
-    gasch, m3d = gingham.read_matrix(GASCH), gingham.read_matrix(DATA / "real/m3d_yeast.tsv.gz")
-    for name, frame, share, targets in [
-        ("Gasch", gasch, 1, (30, 8.6, 1800)),
-        ("Gasch, 85% of the conditions", gasch, 0.85, (None,) * 3),
-        ("M3D", m3d, 1, (None,) * 3),
-    ]:
-        shuffled = frame.sample(frac=1, random_state=100).sample(
-            frac=share, axis=1, random_state=100
-        )
-        found = gingham.discover(shuffled, top=50)
-        links = link_recovery(found, yeast_links())
-        report(
-            f"{name}, first 50: distinct functions",
-            real.distinct_functions(found, frame.index),
-            least=targets[0],
-        )
-        report(f"{name}, first 50: overlap lift", links.lift, least=targets[1])
-        report(f"{name}, first 50: known links", links.known_links, least=targets[2])
+    found = gingham.discover(frame)
+    splits = list(map(split_of, found))
+    for one, split in zip(found[:10], splits, strict=False):
+        print(f"  {split}: {len(one.rows)} genes in", *sorted(frame.columns[one.columns]))
+    # The up and the down genes of one split may come as two biclusters.
+    order = [split for split, _ in groupby(splits)]
+    report("pasilla: treatment comes first", order[:1] == ["treatment"], least=1)
+    report("pasilla: library type comes next", order[1:2] == ["library type"], least=1)
+    report("pasilla: other biclusters", splits.count("other"), most=5)
 
 
-def courses():
-    ours, theirs = [], []
-    for frame in real.time_courses():
-        shuffled = frame.sample(frac=1, random_state=100).sample(frac=1, axis=1, random_state=100)
-        ours.append(real.distinct_functions(gingham.discover(shuffled, top=20), frame.index))
-        theirs.append(
-            np.mean(
-                [
-                    real.distinct_functions(real.k_means(frame, 20, seed), frame.index)
-                    for seed in range(5)
-                ]
-            )
-        )
-    print("  auto   ", *ours, "\n  k-means", *np.round(theirs, 1))
-    report(
-        "11 time courses, first 20: mean distinct functions",
-        np.mean(ours),
-        least=round(np.mean(theirs), 2),
-    )
+def toys():
+    for kind in chosen(suites.TOYS):
+        lines = []
+        for seed in fresh_seeds(5):
+            values, truth = suites.toy(kind, seed)
+            found = gingham.discover(values)
+            if "Gasch" in kind:
+                found = _on_planted_rows(found, truth)
+            lines.append(scores(found, truth) | {"rows": recovery(found, truth, "rows")})
+        means = pd.DataFrame(lines).mean()
+        report(f"{kind}: cell relevance", means.relevance, least=0.9)
+        report(f"{kind}: cell recovery", means.recovery, least=0.9)
+        if "checkerboard" in kind:
+            report(f"{kind}: recovery of the row groups", means.rows)
 
 
-def speed():
-    with tempfile.TemporaryDirectory() as out:
-        wall, memory = command("run", GASCH, "-o", out, "--overwrite")
-    report("Gasch, the whole command: wall time, Y", wall, most=40)
-    report("Gasch, the whole command: peak memory, GB", memory)
+def _on_planted_rows(found, truth):
+    """Real data has modules of its own, so only those made mostly of planted rows are judged."""
+    planted = np.concatenate([one.rows for one in truth])
+    return [one for one in found if np.isin(one.rows, planted).mean() > 0.5]
 
 
 if __name__ == "__main__":
-    main(published, harder, faint, nulls, cohorts, yeast, courses, speed)
+    main(published, harder, faint, designs, pasilla, toys)

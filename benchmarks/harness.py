@@ -4,7 +4,9 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -56,6 +58,17 @@ def command(*arguments, repeats=3, warm_up=True):
     return seconds(job, repeats, warm_up=warm_up) / yardstick(), max(peaks[warm_up:])
 
 
+@contextmanager
+def run_r(script, values):
+    """Run R on one thread in a folder that holds the file `matrix`, and lend that folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        np.savetxt(Path(folder, "matrix"), values)
+        one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+        words = ["Rscript", "-e", script]
+        subprocess.run(words, cwd=folder, env=one_thread, check=True, capture_output=True)
+        yield Path(folder)
+
+
 def yeast_links():
     return pd.read_csv(DATA / "real/yeastnet3_gold_links.tsv.gz", sep="\t")
 
@@ -66,6 +79,17 @@ def report(what, measured, *, least=None, most=None):
         target = f"at most {most:g}" if least is None else f"at least {least:g}"
         is_met = measured <= most if least is None else measured >= least
     print(f"{what:<66}{measured:>9.4g}  {target}{'' if is_met else '  MISSED'}", flush=True)
+
+
+def chosen(names):
+    """Those that the command line names, or all of them."""
+    return [name for name in names if name in sys.argv] or list(names)
+
+
+def fresh_seeds(default):
+    """Seeds that nothing was tuned on. `seeds=N` on the command line sets their number."""
+    given = [int(word.removeprefix("seeds=")) for word in sys.argv if word.startswith("seeds=")]
+    return range(1000, 1000 + (given[-1] if given else default))
 
 
 def main(*parts):

@@ -4,14 +4,10 @@ micromamba create -p ./r -c conda-forge r-base r-isa2 r-biclust
 PATH=./r/bin:$PATH python benchmarks/peers.py [benchmark] [gasch]
 """
 
-import os
-import subprocess
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
-from harness import GASCH, main, report
+from harness import GASCH, main, report, run_r
 from suites import published
 
 import gingham
@@ -43,16 +39,12 @@ write(t(rows) * 1, "rows"); write(t(columns) * 1, "columns")
 
 def in_r(call, values):
     """CPU seconds of the call alone, and its biclusters."""
-    with tempfile.TemporaryDirectory() as folder:
-        np.savetxt(Path(folder, "matrix"), values)
-        one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-        words = ["Rscript", "-e", _SCRIPT % call]
-        subprocess.run(words, cwd=folder, env=one_thread, check=True, capture_output=True)
+    with run_r(_SCRIPT % call, values) as folder:
         rows, columns = (
-            np.array(Path(folder, axis).read_text().split()).reshape(n, -1).T == "1"
+            np.array((folder / axis).read_text().split()).reshape(n, -1).T == "1"
             for axis, n in zip(("rows", "columns"), values.shape, strict=True)
         )
-        return float(Path(folder, "seconds").read_text()), list(zip(rows, columns, strict=False))
+        return float((folder / "seconds").read_text()), list(zip(rows, columns, strict=False))
 
 
 def in_python(model, values):
