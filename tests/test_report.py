@@ -48,7 +48,7 @@ def test_the_page_says_what_was_found_and_shows_names_as_typed(folder, visit, wi
         assert text in card.inner_text()
     assert page.locator("u, s").count() == 0
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    assert "1 missing cell" in page.inner_text("#data")
+    assert "1 missing value" in page.inner_text("#data")
     assert "Benjamini" in page.inner_text("#methods")
 
 

@@ -127,6 +127,13 @@ def stored(values: Values) -> np.ndarray:
     return values.data if sparse.issparse(values) else values.reshape(-1)
 
 
+def with_entries(values: Values, entries: np.ndarray) -> Values:
+    """A matrix like `values` with other stored entries."""
+    if sparse.issparse(values):
+        return sparse.csr_array((entries, values.indices, values.indptr), shape=values.shape)
+    return entries.reshape(values.shape)
+
+
 def dense(values: Values) -> np.ndarray:
     if not sparse.issparse(values):
         return values

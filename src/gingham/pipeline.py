@@ -9,7 +9,7 @@ from gingham.consensus.stability import MIN_JACCARD, SHARE, with_stability
 from gingham.io.biclusters import biclusters_from
 from gingham.kernels.threads import running_kernels
 from gingham.matrix import locate
-from gingham.prepare import Prepared, prepare
+from gingham.prepare import MIN_COUNT, Prepared, prepare
 from gingham.ranking import RankBy, rank_biclusters, ranking_name, ranking_notes
 from gingham.result import Biclustering
 from gingham.searching import configure, search
@@ -21,7 +21,9 @@ def discover(
     *,
     rank_by: RankBy = "combined",
     top: int | None = None,
+    kind: str = "auto",
     normalize: str = "auto",
+    min_count: float = MIN_COUNT,
     top_variable: int | None = None,
     stability: int | None = None,
     random_state: Any = None,
@@ -38,7 +40,10 @@ def discover(
     rank_by : "combined", a measure's name, "asr+vet", "none", or a function from a block
         of values to a score that is higher for better blocks
     top : how many to keep at most
-    normalize : "auto", "none", "log", "counts", "rows" or "columns"
+    kind : what the matrix holds: "counts", "sparse counts", "abundances", "intensities", "log",
+        "proportions" or "binary"; "auto" judges it from the values
+    normalize : "auto", which follows the kind, "none", "log", "counts", "rows" or "columns"
+    min_count : in RNA-seq, set aside genes without this many reads in two samples; 0 keeps all
     top_variable : search only this many rows, those that vary the most
     stability : repeat the search on this many subsamples, and give each bicluster and each
         member the share of runs in which it came back
@@ -53,7 +58,14 @@ def discover(
             "Existing results cannot be searched for again, so they have no stability."
         )
     keep_constant = getattr(estimator, "uses_constant_lines", False)
-    prepared = prepare(data, normalize, top_variable=top_variable, keep_constant=keep_constant)
+    prepared = prepare(
+        data,
+        normalize,
+        kind=kind,
+        min_count=min_count,
+        top_variable=top_variable,
+        keep_constant=keep_constant,
+    )
     result = _ranked(prepared, *search(prepared, estimator), rank_by, top)
     if not stability:
         return result
@@ -70,7 +82,9 @@ def rank(
     by: RankBy = "combined",
     top: int | None = None,
     *,
+    kind: str = "auto",
     normalize: str = "auto",
+    min_count: float = MIN_COUNT,
     top_variable: int | None = None,
 ) -> Biclustering:
     """Score and order any tool's biclusters, on data prepared as `discover` would.
@@ -80,7 +94,7 @@ def rank(
     """
     ranking_name(by, top)
     given = biclusters_from(biclusters)
-    prepared = prepare(data, normalize, top_variable=top_variable)
+    prepared = prepare(data, normalize, kind=kind, min_count=min_count, top_variable=top_variable)
     located = locate(given, prepared.matrix)
     found = [prepared.narrow(one).replace(scores={}) for one in located]
     run = prepared.run_record()

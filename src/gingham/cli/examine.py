@@ -66,6 +66,7 @@ def inspect(matrix: options.MatrixPath, source: Source) -> None:
     prepared = source.prepare(data)
     for line in dict.fromkeys([*data.notes, *prepared.notes, prepared.record["description"]]):
         print(printable(line))
+    print(f"A search would use {len(prepared.rows)} rows × {len(prepared.columns)} columns.")
 
 
 def methods(

@@ -115,12 +115,14 @@ def report(
         _save(gingham.rank(data, given, "none"), data, context, output, overwrite)
         return
     record = recorded["preparation"]
-    is_same_rule = source.normalize in (None, record["normalize"], record["applied"])
-    if not is_same_rule or source.top_variable not in (None, record.get("top_variable")):
-        raise InputError(
-            "report repeats the preparation that the result records, so --normalize and "
-            "--top-variable cannot change. To score the biclusters on other values, use rank."
-        )
+    also = {"normalize": record["applied"], "kind": None if record.get("kind_given") else "auto"}
+    for name, value in source.preparation.items():
+        if value not in (record.get(name), also.get(name)):
+            raise InputError(
+                "report repeats the preparation that the result records, so "
+                f"--{name.replace('_', '-')} cannot change. "
+                "To score the biclusters on other values, use rank."
+            )
     output = output or (biclusters if biclusters.is_dir() else biclusters.parent)
     notes = gingham.write_report(
         gingham.Biclustering(given, recorded),

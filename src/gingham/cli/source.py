@@ -16,19 +16,38 @@ if TYPE_CHECKING:
     from gingham.prepare import Prepared
 
 _JUDGED = "judged from the file"
+_PREPARING = ("kind", "normalize", "min_count", "top_variable")
 
 
 @dataclass(frozen=True)
 class Source:
     """None stands for an option that was not given."""
 
+    kind: Annotated[
+        str | None,
+        Option(
+            "--kind",
+            metavar="KIND",
+            show_default="judged from the values",
+            help="What the matrix holds: counts, sparse-counts, abundances, intensities, log, "
+            "proportions or binary.",
+        ),
+    ] = None
     normalize: Annotated[
         str | None,
         Option(
             metavar="RULE",
             show_default="auto",
             help="auto, none, log, counts, or rows or columns to standardise them. "
-            "auto puts counts and skewed intensities on a log scale.",
+            "auto follows the kind of data.",
+        ),
+    ] = None
+    min_count: Annotated[
+        float | None,
+        Option(
+            metavar="N",
+            show_default="5",
+            help="Set aside genes without N reads in two samples. 0 keeps every gene.",
         ),
     ] = None
     top_variable: Annotated[
@@ -53,21 +72,32 @@ class Source:
     decimal: Annotated[str | None, Option(metavar="MARK", help="The decimal mark, . or ,")] = None
     sheet: Annotated[str | None, Option(metavar="NAME", help="Of a workbook.")] = None
     layer: Annotated[str | None, Option(metavar="NAME", help="Of h5ad: a layer, or raw.")] = None
+    missing_value: Annotated[
+        float | None, Option(metavar="X", help="Read this number as missing, such as 0 or -999.")
+    ] = None
+
+    @property
+    def preparation(self) -> dict[str, Any]:
+        """The options for `prepare` that were given, spelt as it spells them."""
+        return {
+            name: value.lower().replace("-", " ") if isinstance(value, str) else value
+            for name, value in asdict(self).items()
+            if value is not None and name in _PREPARING
+        }
 
     def read(self, path: Path, recorded: dict[str, Any] | None = None) -> "Matrix":
         """With the reading options that were given or, if there are none, the `recorded` ones."""
         given = {
             name: value
             for name, value in asdict(self).items()
-            if value is not None and name not in ("normalize", "top_variable")
+            if value is not None and name not in _PREPARING
         }
         return gingham.Matrix.read(path, **(given or recorded or {}))
 
     def prepare(self, matrix: "Matrix", keep_constant: bool = False) -> "Prepared":
         from gingham.prepare import prepare
 
-        rule = (self.normalize or "auto").lower()
-        return prepare(matrix, rule, top_variable=self.top_variable, keep_constant=keep_constant)
+        return prepare(matrix, **self.preparation, keep_constant=keep_constant)
 
 
 def with_source(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,6 +1,8 @@
 """The front door for reading a matrix from a file. The content tells the format."""
 
 import csv
+import math
+import numbers
 import tokenize
 from functools import partial
 from pathlib import Path
@@ -9,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gingham.checks import InputError, check_memory
+from gingham.checks import InputError, check_memory, counted
 from gingham.io.delimited import parse_delimited
 from gingham.io.files import PathLike, read_lines, starts_with
 from gingham.io.gct import is_gct, parse_gct
@@ -17,7 +19,7 @@ from gingham.io.geo import is_geo, parse_geo
 from gingham.io.h5ad import SIGNATURE, read_h5ad
 from gingham.io.tenx import is_tenx, read_tenx
 from gingham.io.workbooks import is_workbook, read_sheet
-from gingham.matrix import Matrix
+from gingham.matrix import Matrix, dense, stored, with_entries
 
 
 def read_matrix(path: PathLike, **options: Any) -> pd.DataFrame:
@@ -33,6 +35,7 @@ def read_matrix(path: PathLike, **options: Any) -> pd.DataFrame:
     decimal : "." or ","
     sheet : of a workbook, by name; by default the first
     layer : of an h5ad file: a layer's name, or "raw"; by default X
+    missing_value : a number that stands for a missing entry, such as 0 or -999
     transpose : the file has samples in rows
     """
     return read(path, **options).to_frame()
@@ -47,10 +50,15 @@ def read(
     decimal: str | None = None,
     sheet: str | None = None,
     layer: str | None = None,
+    missing_value: float | None = None,
     transpose: bool = False,
 ) -> Matrix:
     if decimal not in (None, ".", ","):
         raise InputError(f"decimal must be '.' or ','; got {decimal!r}.")
+    if missing_value is not None and not (
+        isinstance(missing_value, numbers.Real) and math.isfinite(missing_value)
+    ):
+        raise InputError(f"missing_value must be a finite number; got {missing_value!r}.")
     if layer is not None and not starts_with(path, SIGNATURE):
         raise InputError(f"Only h5ad files have layers, and {path} is not one.")
     if sheet is not None and not is_workbook(path):
@@ -66,11 +74,23 @@ def read(
         matrix = _read_workbook(path, sheet, hints)
     else:
         matrix = _parse_text(read_lines(path), str(path), hints)
+    if missing_value is not None:
+        _mark_missing(matrix, missing_value)
     matrix = matrix.transposed() if transpose else matrix
     matrix.source = Path(path).absolute().name
     options = hints | {"sheet": sheet, "layer": layer, "transpose": transpose or None}
+    options["missing_value"] = None if missing_value is None else float(missing_value)
     matrix.reading = {name: value for name, value in options.items() if value is not None}
     return matrix
+
+
+def _mark_missing(matrix: Matrix, value: float) -> None:
+    if value == 0:  # sparse storage has no place for a NaN where it keeps nothing
+        matrix.values = dense(matrix.values)
+    entries = stored(matrix.values)
+    is_missing = entries == value
+    matrix.notes.append(f"Read {value:g} as missing: {counted(int(is_missing.sum()), 'value')}.")
+    matrix.values = with_entries(matrix.values, np.where(is_missing, np.nan, entries))
 
 
 def _parse_text(lines: list[str], what: str, hints: dict[str, Any]) -> Matrix:

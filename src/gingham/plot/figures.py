@@ -80,7 +80,7 @@ def profiles(
 
 def overview(data: Any, result: Any, *, normalize: str = "auto", ax: Axes | None = None) -> Axes:
     """The matrix reordered: a band of rows for each of the first 20, with its columns marked."""
-    prepared = prepare(data, normalize)
+    prepared = prepare(data, normalize, min_count=0)
     scale = scale_for(prepared.values)
     drawn = bands(prepared.values, _placed(prepared, as_biclusters(result)), scale)
     ax = _axes(ax, (9, 6))
@@ -148,7 +148,7 @@ def _placed(data: Prepared, biclusters: Sequence[Bicluster]) -> list[Bicluster]:
 def _closeup(
     data: Any, bicluster: Bicluster, normalize: str, annotations: Any, n_bars: int
 ) -> Closeup:
-    prepared = prepare(data, normalize)
+    prepared = prepare(data, normalize, min_count=0)
     known = annotations_of(prepared.matrix, annotations)
     bars = [known.table[name] for name in known.testable[:n_bars] if known.axis == "columns"]
     (placed,) = _placed(prepared, as_biclusters([bicluster]))

@@ -1,0 +1,94 @@
+"""Choosing the rows and columns that are worth searching."""
+
+import numpy as np
+from scipy import sparse
+
+from gingham.checks import InputError, counted
+from gingham.matrix import Values, filled_cells, slabs, stored, submatrix
+
+MIN_COLUMNS = 3  # any two cells share some rare gene by chance
+FEW_ROWS = 10  # a handful of clean blocks gives no more distinct rows than this
+
+
+def usable(values: Values, keep_constant: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and the columns that are neither empty nor constant."""
+    spans = ranges(values)
+    observed_rows, observed_columns = (np.flatnonzero(~np.isnan(span)) for span in spans)
+    if min(len(observed_rows), len(observed_columns)) < 2:
+        raise InputError(
+            f"Only {counted(len(observed_rows), 'row')} and "
+            f"{counted(len(observed_columns), 'column')} have a value that is not missing; "
+            "biclustering needs at least 2 of each."
+        )
+    rows, columns = (np.flatnonzero(span > 0) for span in spans)
+    if keep_constant or min(len(rows), len(columns)) < 2:
+        return observed_rows, observed_columns
+    if len(columns) == values.shape[1] and not np.isnan(stored(values)).any():
+        return rows, columns
+    left = ranges(submatrix(values, rows, columns))
+    # A row or column may have had its only values in those set aside.
+    rows, columns = rows[~np.isnan(left[0])], columns[~np.isnan(left[1])]
+    # Clean blocks stand out only against the constant rows and columns around them.
+    is_framed = len(rows) < len(observed_rows) and len(columns) < len(observed_columns)
+    is_needed = (
+        min(len(rows), len(columns)) < 2
+        or not any((span > 0).any() for span in left)
+        or (is_framed and has_few_distinct_rows(submatrix(values, rows, columns)))
+    )
+    return (observed_rows, observed_columns) if is_needed else (rows, columns)
+
+
+def reaching(values: Values, levels: np.ndarray, n_columns: int) -> np.ndarray:
+    """The rows that reach the column's level in at least so many columns."""
+    if not sparse.issparse(values):
+        return np.flatnonzero(np.count_nonzero(values >= levels, axis=1) >= n_columns)
+    if (levels <= 0).any():
+        counts = [(slab >= levels).sum(axis=1) for _, slab in slabs(values)]
+        return np.flatnonzero(np.concatenate(counts) >= n_columns)
+    times = np.zeros(values.shape[0])
+    for rows, columns, entries in filled_cells(values):
+        times += np.bincount(rows, entries >= levels[columns], len(times))
+    return np.flatnonzero(times >= n_columns)
+
+
+def most_variable(values: Values, count: int) -> np.ndarray:
+    """The rows of the highest variance, in their own order."""
+    values = values / (np.nanmax(np.abs(stored(values)), initial=0) or 1)  # squares may underflow
+    if sparse.issparse(values) and not np.isnan(values.data).any():
+        variances = values.power(2).mean(axis=1) - values.mean(axis=1) ** 2
+    else:
+        variances = np.concatenate([np.nanvar(slab, axis=1) for _, slab in slabs(values)])
+    return np.sort(np.argsort(-variances, kind="stable")[:count])
+
+
+def has_few_distinct_rows(values: Values) -> bool:
+    """True of blocks drawn without noise."""
+    distinct: set[bytes] = set()
+    for _, slab in slabs(values):
+        for row in slab:
+            distinct.add(row.tobytes())
+            if len(distinct) > min(FEW_ROWS, values.shape[0] / 4):
+                return False
+    return True
+
+
+def ranges(values: Values) -> tuple[np.ndarray, np.ndarray]:
+    """Highest less lowest value of each row and each column; NaN where none is observed."""
+    if sparse.issparse(values):
+        return _sparse_ranges(values, 0), _sparse_ranges(values, 1)
+    of_rows, of_columns = (np.fmax.reduce(values, i) - np.fmin.reduce(values, i) for i in (1, 0))
+    return of_rows, of_columns
+
+
+def _sparse_ranges(values: Values, axis: int) -> np.ndarray:
+    n = values.shape[axis]
+    lowest, highest = np.full(n, np.inf), np.full(n, -np.inf)
+    n_zeros = np.full(n, values.shape[1 - axis])
+    for filled in filled_cells(values):
+        n_zeros -= np.bincount(filled[axis], minlength=n)
+        is_observed = ~np.isnan(filled[2])
+        np.minimum.at(lowest, filled[axis][is_observed], filled[2][is_observed])
+        np.maximum.at(highest, filled[axis][is_observed], filled[2][is_observed])
+    np.minimum(lowest, 0, out=lowest, where=n_zeros > 0)
+    np.maximum(highest, 0, out=highest, where=n_zeros > 0)
+    return np.where(highest >= lowest, highest - lowest, np.nan)

@@ -1,0 +1,78 @@
+"""The part of a matrix that can be searched, on a usable scale, with a record of what was done."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from gingham.bicluster import Bicluster
+from gingham.matrix import Matrix, Values, submatrix
+from gingham.prepare.filtering import usable
+from gingham.version import __version__
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """`values` are the entries of `matrix` at `rows` and `columns`, normalised."""
+
+    matrix: Matrix
+    values: Values
+    rows: np.ndarray
+    columns: np.ndarray
+    record: dict[str, Any]
+    notes: list[str]
+
+    @property
+    def kind(self) -> str:
+        """What the matrix held, one of `KINDS`. `record["applied"]` says what was done to it."""
+        return self.record["kind"]
+
+    def restore(self, found: Bicluster) -> Bicluster:
+        """Turn a bicluster of `values` into one of the user's matrix, with names."""
+        rows, columns = self.rows[found.rows], self.columns[found.columns]
+        return found.replace(
+            rows=rows,
+            columns=columns,
+            row_names=[self.matrix.row_names[row] for row in rows],
+            column_names=[self.matrix.column_names[column] for column in columns],
+        )
+
+    def narrow(self, bicluster: Bicluster) -> Bicluster:
+        """Turn a bicluster of the user's matrix into one of `values`, less what was set aside."""
+        kept = np.isin(bicluster.rows, self.rows)
+        return Bicluster(
+            np.searchsorted(self.rows, bicluster.rows[kept]),
+            np.searchsorted(self.columns, np.intersect1d(bicluster.columns, self.columns)),
+            signs=None if bicluster.signs is None else bicluster.signs[kept],
+            pattern=bicluster.pattern,
+            scores=bicluster.scores,
+            methods=bicluster.methods,
+        )
+
+    def part(self, rows: np.ndarray, columns: np.ndarray, keep_constant: bool) -> "Prepared":
+        """These rows and columns of `values`, less those that carry nothing without the others."""
+        kept = usable(submatrix(self.values, rows, columns), keep_constant)
+        rows, columns = rows[kept[0]], columns[kept[1]]
+        values = submatrix(self.values, rows, columns)
+        return replace(self, values=values, rows=self.rows[rows], columns=self.columns[columns])
+
+    def run_record(self) -> dict[str, Any]:
+        """The start of a result's `run`: everything that is known before the search."""
+        matrix = self.matrix
+        return {
+            "version": __version__,
+            "method": None,
+            "parameters": {},
+            "seed": None,
+            "input": {
+                "source": matrix.source,
+                **({"reading": matrix.reading} if matrix.reading else {}),
+                "shape": list(matrix.shape),
+                "n_missing": matrix.n_missing,
+                "checksum": matrix.checksum(),
+                "row_names": matrix.row_names,
+                "column_names": matrix.column_names,
+            },
+            "preparation": self.record,
+            "notes": matrix.notes + self.notes,
+        }

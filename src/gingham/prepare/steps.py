@@ -1,0 +1,236 @@
+"""The steps of preparation in their order, and their repetition from a record."""
+
+from typing import Any
+
+import numpy as np
+
+from gingham.checks import InputError, check_choice, check_count, check_number, counted, some_of
+from gingham.matrix import Matrix, Values, stored, submatrix
+from gingham.prepare.bulk import Bulk
+from gingham.prepare.diagnostics import row_notes, sample_notes
+from gingham.prepare.filtering import MIN_COLUMNS, most_variable, ranges, reaching, usable
+from gingham.prepare.kinds import KINDS, is_composition, kind_of, zeros_are_missing
+from gingham.prepare.normalize import (
+    NORMALIZATIONS,
+    STANDARDIZATIONS,
+    Record,
+    counts_step,
+    log_step,
+    plain_step,
+    transformed,
+    with_missing,
+)
+from gingham.prepare.prepared import Prepared
+from gingham.prepare.reads import MIN_COUNT, is_mostly_zeros, logged_count, one_read, size_factors
+
+_READ_BASED = ("counts", "sparse counts", "abundances")
+
+
+def prepare(
+    data: Any,
+    normalize: str = "auto",
+    *,
+    kind: str = "auto",
+    min_count: float = MIN_COUNT,
+    top_variable: int | None = None,
+    keep_constant: bool = False,
+) -> Prepared:
+    """Tell the kind of data, set aside what carries nothing, and normalise the rest."""
+    if isinstance(data, Prepared):
+        return data
+    check_choice("normalize", normalize, NORMALIZATIONS)
+    check_choice("kind", kind, ["auto", *KINDS])
+    check_number("min_count", min_count)
+    check_count("top_variable", top_variable, 2, optional=True)
+    matrix = Matrix.of(data)
+    if min(matrix.shape) < 2:
+        raise InputError(
+            f"The matrix is {matrix.shape[0]} × {matrix.shape[1]}; "
+            "biclustering needs at least 2 rows and 2 columns."
+        )
+    draft = _Draft(matrix, kind, keep_constant)
+    if normalize == "auto":
+        draft.mark_missing()
+    draft.note_unusable()
+    draft.choose_transform(normalize)
+    if normalize != "none" and min_count > 0:
+        draft.drop_low_rows(min_count)
+    if top_variable is not None and top_variable < len(draft.rows):
+        draft.keep_most_variable(top_variable)
+    return draft.finish(normalize=normalize, min_count=float(min_count), top_variable=top_variable)
+
+
+class _Draft:
+    """A preparation under way. `values` keep the user's scale until `finish`."""
+
+    def __init__(self, matrix: Matrix, kind: str, keep_constant: bool) -> None:
+        self.matrix, self.values, self.keep_constant = matrix, matrix.values, keep_constant
+        self.rows, self.columns = np.arange(matrix.shape[0]), np.arange(matrix.shape[1])
+        self.record: Record = {}
+        self._keep(*usable(self.values, keep_constant))
+        self.bulk = Bulk(self.values)
+        self.kind = kind_of(self.bulk) if kind == "auto" else kind
+        if self.bulk.is_signed and self.kind in (*_READ_BASED, "proportions"):
+            raise InputError(f"kind={kind!r} does not fit: the matrix has many negative values.")
+        self.record |= {"kind": self.kind, "kind_given": kind != "auto"}
+        source = "judged from the values" if kind == "auto" else "as given"
+        self.notes = [f"The kind of data, {source}, is {self.kind!r}: {KINDS[self.kind]}."]
+        self.treatment = self._treatment()
+
+    def _treatment(self) -> str:
+        """The kind whose steps apply. Shares of a column's reads are treated as the reads are."""
+        if self.kind != "proportions":
+            return self.kind
+        if not is_composition(self.bulk) and not self.bulk.percentile(99) > 1:
+            return "betas"
+        return "sparse counts" if is_mostly_zeros(self.bulk) else "abundances"
+
+    def _keep(self, rows: np.ndarray, columns: np.ndarray) -> None:
+        if len(columns) < len(self.columns):
+            self.values = submatrix(self.values, rows, columns)
+        elif len(rows) < len(self.rows):
+            self.values = self.values[rows]
+        self.rows, self.columns = self.rows[rows], self.columns[columns]
+        if "size_factors" in self.record:
+            self.record["size_factors"] = self.record["size_factors"][columns]
+
+    def _keep_rows(self, rows: np.ndarray) -> None:
+        """With the columns that still have a value."""
+        self._keep(rows, np.arange(len(self.columns)))
+        if np.isnan(stored(self.values)).any():
+            self._keep(np.arange(len(rows)), np.flatnonzero(~np.isnan(ranges(self.values)[1])))
+
+    def mark_missing(self) -> None:
+        """Read as missing the entries that this kind of data cannot have."""
+        entries, found = stored(self.values), {}
+        if zeros_are_missing(self.bulk, self.kind):
+            n_zeros = int(np.prod(self.values.shape)) - np.count_nonzero(entries)
+            found["zeros"] = n_zeros, "zero", "zeros lie far below every other value"
+        if self.treatment in (*_READ_BASED, "intensities") and not self.bulk.is_signed:
+            n_negative = np.count_nonzero(entries < 0)
+            found["negatives"] = n_negative, "negative value", "such data has none"
+        for name, (count, noun, reason) in found.items():
+            if count:
+                self.record.setdefault("read_as_missing", []).append(name)
+                self.notes.append(f"Read {counted(count, noun)} as missing, since {reason}.")
+        if "read_as_missing" in self.record:
+            self.values = with_missing(self.values, self.record)
+            self._keep(*usable(self.values, self.keep_constant))
+            self.bulk = Bulk(self.values)
+
+    def note_unusable(self) -> None:
+        for axis, kept, names in [
+            ("row", self.rows, self.matrix.row_names),
+            ("column", self.columns, self.matrix.column_names),
+        ]:
+            if unused := _others(kept, len(names)).tolist():
+                what = counted(len(unused), f"constant or empty {axis}")
+                self.notes.append(f"Set aside {what}: {some_of([names[i] for i in unused])}.")
+        if n_missing := self.matrix.n_missing:
+            self.notes.append(
+                f"{counted(n_missing, 'missing value')}: left out, never read as zero."
+            )
+
+    def choose_transform(self, normalize: str) -> None:
+        usual = dict.fromkeys(_READ_BASED, "counts") | {"intensities": "log", "betas": "logit"}
+        name = usual.get(self.treatment, "none") if normalize == "auto" else normalize
+        if name == "none" or np.ptp(self.bulk.entries) == 0 == np.ptp(self.matrix.extremes):
+            self.record |= plain_step("none")
+        elif name == "counts":
+            if np.fmin.reduce(stored(self.values)) < 0:
+                raise InputError(
+                    "normalize='counts' needs counts, and the matrix has negative values."
+                )
+            self.record |= counts_step(*self._sizes(), self._unit() if normalize == "auto" else 1)
+        else:
+            self.record |= log_step(self.values) if name == "log" else plain_step(name)
+
+    def _sizes(self) -> tuple[np.ndarray, str]:
+        return size_factors(self.values, by_totals=self.treatment == "sparse counts")
+
+    def _unit(self) -> float:
+        is_counted = self.kind == "counts" or (self.kind == "sparse counts" and self.bulk.is_whole)
+        return 1.0 if is_counted else one_read(self.bulk.block)
+
+    def drop_low_rows(self, min_count: float) -> None:
+        """Two columns must reach the count, so that no single entry keeps a row."""
+        levels, n_columns = np.ones(len(self.columns)), 2
+        rule = f"{min_count:g} reads in at least 2 columns"
+        if self.treatment == "sparse counts":
+            levels, n_columns = levels * np.finfo(float).tiny, MIN_COLUMNS
+            rule = f"a read in at least {MIN_COLUMNS} columns"
+        elif self.treatment in _READ_BASED:
+            sizes = self.record.get("size_factors")
+            levels = min_count * self._unit() * (self._sizes()[0] if sizes is None else sizes)
+            rule = rule if self.kind == "counts" else f"about {rule}"
+        elif self.kind == "log" and (level := logged_count(self.bulk, min_count)) is not None:
+            levels, rule = levels * level, f"about {rule}"
+        else:
+            return
+        kept = reaching(self.values, levels, n_columns)
+        if len(kept) < 2:
+            self.notes.append(f"Fewer than 2 rows have {rule}, so none was set aside as too low.")
+        elif n_low := len(self.rows) - len(kept):
+            self.notes.append(
+                f"Set aside {counted(n_low, 'row')} as too low to measure; a row needs {rule}."
+            )
+            self.record["n_low_rows"] = n_low
+            self._keep_rows(kept)
+
+    def keep_most_variable(self, count: int) -> None:
+        """Variance is judged after a log, and before standardising, which would erase it."""
+        self.notes.append(f"Kept the {count:,} most variable of {len(self.rows):,} rows.")
+        is_early = self.record["applied"] not in STANDARDIZATIONS
+        values = transformed(self.values, self.record) if is_early else self.values
+        self._keep_rows(most_variable(values, count))
+
+    def finish(self, **settings: Any) -> Prepared:
+        matrix, record, notes = self.matrix, settings | self.record, self.notes
+        values = transformed(self.values, record)
+        if "size_factors" in record:
+            record["size_factors"] = record["size_factors"].tolist()
+        record["rows_set_aside"] = _others(self.rows, matrix.shape[0]).tolist()
+        record["columns_set_aside"] = _others(self.columns, matrix.shape[1]).tolist()
+        if record["applied"] != "none":
+            notes.append(record["description"])
+        # Among ties, rows and columns are alike by chance.
+        if self.treatment not in ("binary", "sparse counts") and not self.bulk.is_mostly_tied:
+            notes += sample_notes(values, [matrix.column_names[j] for j in self.columns])
+            notes += row_notes(self.values, [matrix.row_names[i] for i in self.rows])
+        return Prepared(matrix, values, self.rows, self.columns, record, notes)
+
+
+def prepare_as_recorded(data: Any, run: dict[str, Any]) -> Prepared:
+    """Repeat a run's preparation, after checking that this is the matrix that it used."""
+    matrix, recorded, record = Matrix.of(data), run["input"], dict(run["preparation"])
+    if matrix.checksum() != recorded["checksum"]:
+        size = " × ".join(map(str, recorded["shape"]))
+        raise InputError(
+            f"This matrix ({matrix.shape[0]} × {matrix.shape[1]}) is not the one that the result "
+            f"came from ({recorded['source'] or 'unnamed'}, {size}): the checksums differ. "
+            "To score the biclusters on other data, use rank."
+        )
+    names = recorded["row_names"], recorded["column_names"]
+    if (matrix.row_names, matrix.column_names) != names:
+        matrix = Matrix(matrix.values, *names, annotations=matrix.annotations)
+    rows = _others(record["rows_set_aside"], matrix.shape[0])
+    columns = _others(record["columns_set_aside"], matrix.shape[1])
+    values = submatrix(matrix.values, rows, columns)
+    if "kind" not in record:  # stored by 0.2.0
+        record["kind"] = kind_of(Bulk(values))
+        if len(record.get("size_factors", columns)) > len(columns):
+            record["size_factors"] = _sizes_of(columns, matrix.values, record["size_factors"])
+    values = transformed(with_missing(values, record), record)
+    return Prepared(matrix, values, rows, columns, record, [])
+
+
+def _sizes_of(columns: np.ndarray, values: Values, sizes: list[float]) -> list[float]:
+    """0.2.0 also listed the size factors of the columns that top_variable left empty."""
+    listed = usable(values, keep_constant=False)[1]
+    if len(listed) != len(sizes):
+        listed = usable(values, keep_constant=True)[1]
+    return [sizes[position] for position in np.searchsorted(listed, columns)]
+
+
+def _others(positions: Any, n: int) -> np.ndarray:
+    return np.delete(np.arange(n), np.asarray(positions, dtype=int))
