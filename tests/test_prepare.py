@@ -63,7 +63,8 @@ def test_the_rule_on_real_data(data, name, applied):
 
 def test_the_benchmark_stays_untouched(data):
     paths = list((data / "unibic-119").glob("*.txt.gz"))
-    assert [prepare(path).record["applied"] for path in paths] == ["none"] * 119
+    records = [prepare(path).record for path in paths]
+    assert [(one["applied"], one["rows_set_aside"]) for one in records] == [("none", [])] * 119
 
 
 @pytest.mark.parametrize(

@@ -24,11 +24,17 @@ def dense_block(values: Values, rows: np.ndarray, columns: np.ndarray) -> np.nda
 
 
 def is_rare(holds: np.ndarray) -> bool:
-    return np.count_nonzero(holds) <= max(1, RARE * holds.size)
+    return int(np.count_nonzero(holds)) <= max(1, RARE * holds.size)
 
 
 def share(holds: np.ndarray) -> float:
     return np.count_nonzero(holds) / max(1, holds.size)
+
+
+def quantiles(rows: np.ndarray, level: float) -> np.ndarray:
+    """Of each row's observed entries. It is many times as fast as numpy's nanquantile."""
+    n_observed = np.count_nonzero(~np.isnan(rows), axis=1)
+    return np.sort(rows)[np.arange(len(rows)), (level * n_observed).astype(int)]
 
 
 class Bulk:
@@ -41,7 +47,7 @@ class Bulk:
         self.block = block[varies] if varies.any() else block
         self.entries = self.block[~np.isnan(self.block)]
         self.positive = np.sort(self.entries[self.entries > 0])
-        self._values, self._columns = values, columns
+        self._values = values
 
     def percentile(self, percent: float) -> float:
         """Of the positive entries, or NaN without any. It is never the lowest or the highest."""
@@ -52,6 +58,11 @@ class Bulk:
     @cached_property
     def zero_share(self) -> float:
         return share(self.entries == 0)
+
+    @property
+    def has_many_zeros(self) -> bool:
+        """Single cells have more than a third, even in a table of four cells."""
+        return self.zero_share > 1 / 3
 
     @cached_property
     def is_signed(self) -> bool:
@@ -66,21 +77,19 @@ class Bulk:
     def is_whole(self) -> bool:
         """Estimated counts are whole, or nearly, wherever reads map to one gene only."""
         nearest = np.maximum(np.round(self.positive), 1)
-        return not self.is_signed and share(np.abs(self.positive - nearest) < 2 * RARE) > 1 / 3
+        is_near = np.abs(self.positive - nearest) < 2 * RARE
+        # Ones alone prove nothing: log2(1 + x) keeps them.
+        return not self.is_signed and min(share(is_near), share(is_near[nearest > 1])) > 1 / 3
 
     @cached_property
-    def total(self) -> float:
-        """What most columns add up to, or NaN if they differ."""
-        columns = self._values[:, self._columns]
-        if sparse.issparse(columns):
-            totals = np.bincount(columns.indices, np.nan_to_num(columns.data), columns.shape[1])
-        else:
-            totals = np.nansum(columns, axis=0)
-        usual = float(np.median(totals))
-        return usual if share(np.abs(totals - usual) < RARE * usual) >= 3 / 4 else np.nan
+    def totals(self) -> np.ndarray:
+        values = self._values
+        if sparse.issparse(values):
+            return np.bincount(values.indices, np.nan_to_num(values.data), values.shape[1])
+        return values.sum(axis=0, where=~np.isnan(values))
 
-    def sums_to(self, *totals: float) -> bool:
-        return any(abs(self.total - total) < RARE * total for total in totals)
+    def sums_to(self, total: float, tolerance: float = RARE) -> bool:
+        return share(np.abs(self.totals - total) < tolerance * total) >= 3 / 4
 
     @cached_property
     def rows_have_levels(self) -> bool:

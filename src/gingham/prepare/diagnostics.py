@@ -7,8 +7,7 @@ import pandas as pd
 
 from gingham.checks import counted, some_of
 from gingham.matrix import Values, slabs
-from gingham.prepare.bulk import SAMPLE_ROWS, dense_block, some
-from gingham.prepare.filtering import has_few_distinct_rows
+from gingham.prepare.bulk import SAMPLE_ROWS, dense_block, quantiles, some
 
 _DUPLICATE = 0.15  # of the distance to other neighbours; biological replicates lie above 0.2
 _OUTLIER = 2.5  # times the usual distance; a library of a third of the usual depth stays below
@@ -60,22 +59,14 @@ def _neighbours(block: np.ndarray) -> np.ndarray:
 def _distances(block: np.ndarray, partners: np.ndarray) -> np.ndarray:
     """The upper quartile of each column's differences from its partner, less their median."""
     differences = (block - block[:, partners]).T
-    return _quantiles(np.abs(differences - _quantiles(differences, 0.5)[:, None]), 0.75)
-
-
-def _quantiles(rows: np.ndarray, level: float) -> np.ndarray:
-    """NaN for a row with too few values. It is many times as fast as numpy's nanquantile."""
-    n_observed = np.count_nonzero(~np.isnan(rows), axis=1)
-    found = np.sort(rows)[np.arange(len(rows)), (level * n_observed).astype(int)]
-    return np.where(n_observed >= _MIN_ROWS / 2, found, np.nan)
+    distances = quantiles(np.abs(differences - quantiles(differences, 0.5)[:, None]), 0.75)
+    return np.where((~np.isnan(differences)).sum(axis=1) >= _MIN_ROWS / 2, distances, np.nan)
 
 
 def row_notes(values: Values, names: list[str]) -> list[str]:
     """Name the rows that are copies, and not those that few possible values make equal."""
     n_rows, n_columns = values.shape
     block = dense_block(values, np.arange(n_rows), some(n_columns, _HASHED_COLUMNS))
-    if n_columns < 4 or has_few_distinct_rows(block):
-        return []
     hashes = pd.util.hash_array(block.reshape(-1)).reshape(block.shape)
     hashes *= 2 * np.arange(block.shape[1], dtype=np.uint64) + 1
     even, odd = hashes[:, ::2].sum(axis=1), hashes[:, 1::2].sum(axis=1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gingham.prepare.bulk import Bulk, is_rare, share
+from gingham.prepare.bulk import RARE, Bulk, is_rare, share
 from gingham.prepare.filtering import FEW_ROWS, has_few_distinct_rows
 from gingham.prepare.reads import has_single_reads, is_mostly_zeros, one_read
 
@@ -63,7 +63,7 @@ def zeros_are_missing(bulk: Bulk, kind: str) -> bool:
 
 def is_composition(bulk: Bulk) -> bool:
     is_uneven = bulk.percentile(90) > 2 * bulk.percentile(10)
-    return not bulk.is_signed and is_uneven and bulk.sums_to(1, 100)
+    return not bulk.is_signed and is_uneven and (bulk.sums_to(1) or bulk.sums_to(100))
 
 
 def _has_two_values(entries: np.ndarray) -> bool:
@@ -76,7 +76,7 @@ def _are_betas(bulk: Bulk) -> bool:
     """Methylation: each site has its own level, and most are near 0 or 1."""
     return (
         is_rare((bulk.entries < 0) | (bulk.entries > 1))
-        and bulk.zero_share < 1 / 3
+        and not bulk.has_many_zeros
         and bulk.percentile(10) < 1 / 4 < 3 / 4 < bulk.percentile(99)
         and share(np.abs(bulk.entries - 1 / 2) > 1 / 4) > 1 / 2
         and bulk.rows_have_levels
@@ -90,16 +90,21 @@ def _is_skewed(bulk: Bulk) -> bool:
         return False
     if bulk.is_whole:
         return top > 2  # genotypes stop at 2
-    # Logs of low counts pile up near zero too, so values that could be logs need more proof.
-    if top < _LARGEST_LOG and np.isnan(bulk.total):
-        return high >= 2 * median and top - high >= 2 * (high - median) and bulk.zero_share < 1 / 3
-    return high >= 2 * median
+    if high < 2 * median or top >= _LARGEST_LOG:
+        return high >= 2 * median
+    # These values could be logs, which pile up near zero too if the counts were low.
+    if not bulk.has_many_zeros:
+        return top - high >= 2 * (high - median)
+    is_rescaled = bulk.sums_to(float(np.median(bulk.totals)), tolerance=RARE**2)
+    return is_rescaled or top - high >= 4 * (high - median)
 
 
 def _is_clipped(bulk: Bulk) -> bool:
     """Array intensities are often raised to a floor, such as 10 or 20."""
     floor = bulk.percentile(1)
-    return floor > 1 and is_rare(bulk.entries < floor) and share(bulk.entries == floor) > 1 / 20
+    is_floor, is_next = bulk.entries == floor, bulk.entries == floor + 1
+    is_piled_up = not is_rare(is_floor) and is_floor.sum() > 4 * (is_next.sum() + 1)
+    return floor > 1 and is_piled_up and is_rare(bulk.entries < floor)
 
 
 def _is_far_from_zero(bulk: Bulk) -> bool:

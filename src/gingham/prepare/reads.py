@@ -10,6 +10,7 @@ from gingham.prepare.bulk import (
     Bulk,
     dense_block,
     is_rare,
+    quantiles,
     share,
 )
 
@@ -62,22 +63,21 @@ def _median_of_ratios(counts: np.ndarray) -> np.ndarray:
     """DESeq's estimate, less the genes that changed. A column of many zeros has no median."""
     totals = _totals(counts)
     logs = np.log(np.where(counts > 0, counts, np.nan)) - np.log(totals)
-    ratios = np.sort((logs - np.nanmean(logs, axis=1, keepdims=True)).T)
     n_seen, n_zeros = (counts > 0).sum(axis=0), (counts == 0).sum(axis=0)
     has_median = (n_seen >= _MIN_GENES) & (n_seen > 4 * n_zeros)
-    centres = np.zeros(len(totals))
-    for column in np.flatnonzero(has_median):
-        centres[column] = _median_of_unchanged(ratios[column, : n_seen[column]])
-    return totals * np.exp(centres)
-
-
-def _median_of_unchanged(ratios: np.ndarray) -> float:
-    """The shortest interval with half of the sorted ratios lies among the unchanged genes."""
-    half = len(ratios) // 2
-    widths = ratios[half:] - ratios[:-half]
-    start = widths.argmin()
-    near = ratios[np.abs(ratios - ratios[start + half // 2]) <= widths[start]]
-    return float(near[(len(near) - 1) // 2] + near[len(near) // 2]) / 2
+    logs = logs[:, has_median]
+    logs = logs[(~np.isnan(logs)).sum(axis=1) > 1]
+    if len(logs) < _MIN_GENES:
+        return totals
+    ratios = logs - np.nanmean(logs, axis=1, keepdims=True)
+    centres = quantiles(ratios.T, 0.5)
+    # Changed genes pull the median their way. Each pass over the steadier half undoes most of it.
+    for _ in range(3):
+        changes = np.nanmean(np.abs(ratios - centres), axis=1)
+        steady = quantiles(ratios[changes <= np.median(changes)].T, 0.5)
+        centres = np.where(np.isnan(steady), centres, steady)
+    totals[has_median] *= np.exp(np.nan_to_num(centres))
+    return totals
 
 
 def stray_reads(block: np.ndarray) -> np.ndarray:
@@ -100,7 +100,7 @@ def one_read(block: np.ndarray) -> float:
 
 def is_mostly_zeros(bulk: Bulk) -> bool:
     """True of single cells, and false of bulk tables, however many silent genes they list."""
-    if bulk.zero_share <= 1 / 3:
+    if not bulk.has_many_zeros:
         return False
     unit = 1.0 if bulk.is_whole else one_read(bulk.block)
     return not _has_measured_genes(bulk.block, MIN_COUNT * unit)

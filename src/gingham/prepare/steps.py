@@ -8,7 +8,14 @@ from gingham.checks import InputError, check_choice, check_count, check_number, 
 from gingham.matrix import Matrix, Values, stored, submatrix
 from gingham.prepare.bulk import Bulk
 from gingham.prepare.diagnostics import row_notes, sample_notes
-from gingham.prepare.filtering import MIN_COLUMNS, most_variable, ranges, reaching, usable
+from gingham.prepare.filtering import (
+    MIN_COLUMNS,
+    has_few_distinct_rows,
+    most_variable,
+    ranges,
+    reaching,
+    usable,
+)
 from gingham.prepare.kinds import KINDS, is_composition, kind_of, zeros_are_missing
 from gingham.prepare.normalize import (
     NORMALIZATIONS,
@@ -104,10 +111,10 @@ class _Draft:
         """Read as missing the entries that this kind of data cannot have."""
         entries, found = stored(self.values), {}
         if zeros_are_missing(self.bulk, self.kind):
-            n_zeros = int(np.prod(self.values.shape)) - np.count_nonzero(entries)
+            n_zeros = int(np.prod(self.values.shape) - np.count_nonzero(entries))
             found["zeros"] = n_zeros, "zero", "zeros lie far below every other value"
         if self.treatment in (*_READ_BASED, "intensities") and not self.bulk.is_signed:
-            n_negative = np.count_nonzero(entries < 0)
+            n_negative = int((entries < 0).sum())
             found["negatives"] = n_negative, "negative value", "such data has none"
         for name, (count, noun, reason) in found.items():
             if count:
@@ -134,7 +141,7 @@ class _Draft:
     def choose_transform(self, normalize: str) -> None:
         usual = dict.fromkeys(_READ_BASED, "counts") | {"intensities": "log", "betas": "logit"}
         name = usual.get(self.treatment, "none") if normalize == "auto" else normalize
-        if name == "none" or np.ptp(self.bulk.entries) == 0 == np.ptp(self.matrix.extremes):
+        if name == "none" or self._is_flat():
             self.record |= plain_step("none")
         elif name == "counts":
             if np.fmin.reduce(stored(self.values)) < 0:
@@ -144,6 +151,10 @@ class _Draft:
             self.record |= counts_step(*self._sizes(), self._unit() if normalize == "auto" else 1)
         else:
             self.record |= log_step(self.values) if name == "log" else plain_step(name)
+
+    def _is_flat(self) -> bool:
+        could_be = (self.bulk.entries == self.bulk.entries[:1]).all()
+        return could_be and not any((span > 0).any() for span in ranges(self.values))
 
     def _sizes(self) -> tuple[np.ndarray, str]:
         return size_factors(self.values, by_totals=self.treatment == "sparse counts")
@@ -193,8 +204,9 @@ class _Draft:
         record["columns_set_aside"] = _others(self.columns, matrix.shape[1]).tolist()
         if record["applied"] != "none":
             notes.append(record["description"])
-        # Among ties, rows and columns are alike by chance.
-        if self.treatment not in ("binary", "sparse counts") and not self.bulk.is_mostly_tied:
+        # With few possible values, rows and columns are alike without being copies.
+        is_coarse = self.bulk.is_mostly_tied or has_few_distinct_rows(self.bulk.block)
+        if not is_coarse and self.treatment not in ("binary", "sparse counts"):
             notes += sample_notes(values, [matrix.column_names[j] for j in self.columns])
             notes += row_notes(self.values, [matrix.row_names[i] for i in self.rows])
         return Prepared(matrix, values, self.rows, self.columns, record, notes)
