@@ -16,6 +16,7 @@ class Bicluster:
     rows, columns : indices in any order, or boolean masks
     row_names, column_names : one name per index given, where known
     signs : +1 or -1 per row given; -1 marks a row that runs the other way
+    kind : "module", "sample group" or "block": the null model that it was tested against
     pattern : what the rows have in common, in plain words
     scores : measure name to value
     row_stability, column_stability : per index given, the share of repeated runs that kept it
@@ -30,6 +31,7 @@ class Bicluster:
         row_names: Sequence[str] | None = None,
         column_names: Sequence[str] | None = None,
         signs: Sequence[int] | np.ndarray | None = None,
+        kind: str | None = None,
         pattern: str | None = None,
         scores: Mapping[str, float] | None = None,
         row_stability: Sequence[float] | np.ndarray | None = None,
@@ -53,7 +55,7 @@ class Bicluster:
         self.row_names = _reordered(row_names, row_order)
         self.column_names = _reordered(column_names, column_order)
         self.signs = None if signs is None else np.asarray(signs, dtype=np.int64)[row_order]
-        self.pattern = pattern
+        self.kind, self.pattern = kind, pattern
         self.scores = dict(scores or {})
         self.row_stability = _shares(row_stability, row_order)
         self.column_stability = _shares(column_stability, column_order)

@@ -7,12 +7,13 @@ from gingham.catalog import DEFAULT_METHOD
 from gingham.checks import InputError, check_count
 from gingham.consensus.stability import MIN_JACCARD, SHARE, with_stability
 from gingham.io.biclusters import biclusters_from
+from gingham.kernels.slabs import sharing_work
 from gingham.kernels.threads import running_kernels
 from gingham.matrix import locate
 from gingham.prepare import MIN_COUNT, Prepared, prepare
 from gingham.ranking import RankBy, rank_biclusters, ranking_name, ranking_notes
 from gingham.result import Biclustering
-from gingham.searching import configure, search
+from gingham.searching import configure, ranks_its_output, search
 
 
 def discover(
@@ -66,7 +67,9 @@ def discover(
         top_variable=top_variable,
         keep_constant=keep_constant,
     )
-    result = _ranked(prepared, *search(prepared, estimator), rank_by, top)
+    found, run = search(prepared, estimator)
+    with sharing_work(getattr(estimator, "n_jobs", n_jobs)):
+        result = _ranked(prepared, found, run, rank_by, top, ranks_its_output(estimator))
     if not stability:
         return result
     seed = result.run["seed"] if isinstance(result.run["seed"], int) else 0
@@ -96,17 +99,25 @@ def rank(
     given = biclusters_from(biclusters)
     prepared = prepare(data, normalize, kind=kind, min_count=min_count, top_variable=top_variable)
     located = locate(given, prepared.matrix)
-    found = [prepared.narrow(one).replace(scores={}) for one in located]
+    found = [prepared.narrow(one).replace(kind=None, scores={}) for one in located]
     run = prepared.run_record()
     if n_cut := sum(a.shape != b.shape for a, b in zip(located, found, strict=True)):
         run["notes"].append(f"{n_cut} of the biclusters lost members that were set aside.")
-    return _ranked(prepared, found, run, by, top)
+    with sharing_work(None):
+        return _ranked(prepared, found, run, by, top, is_ranked=False)
 
 
 def _ranked(
-    prepared: Prepared, found: list[Bicluster], run: dict[str, Any], by: RankBy, top: int | None
+    prepared: Prepared,
+    found: list[Bicluster],
+    run: dict[str, Any],
+    by: RankBy,
+    top: int | None,
+    is_ranked: bool,
 ) -> Biclustering:
     with running_kernels():
-        ranked, record = rank_biclusters(prepared.values, found, by, top)
+        ranked, record = rank_biclusters(prepared.values, found, by, top, is_ranked)
+    if "background" in record:
+        run = run | {"background": record.pop("background")}
     run = run | {"ranking": record, "notes": run["notes"] + ranking_notes(record)}
     return Biclustering(map(prepared.restore, ranked), run)

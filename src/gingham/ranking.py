@@ -9,17 +9,13 @@ import pandas as pd
 
 from gingham.bicluster import Bicluster
 from gingham.checks import InputError, check_choice, check_count, check_memory, counted
-from gingham.evidence.background import fit_background, memory_for_cells
-from gingham.evidence.counts import Counts, as_counts, memory_for_counts, stays_sparse
-from gingham.evidence.markers import select_markers
-from gingham.evidence.models import FALSE_ALARM, MODELS, Judge
-from gingham.evidence.order import by_interest
-from gingham.evidence.selection import select
-from gingham.evidence.ties import without_ties
 from gingham.kernels.streams import fixed_stream
 from gingham.matrix import Values, dense, submatrix
 from gingham.measures import HIGHER_IS_BETTER, MEASURES, Measure
 from gingham.progress import track
+from gingham.scoring.order import ORDER, in_order
+from gingham.scoring.selection import screen
+from gingham.scoring.subset import Subset, memory_needed
 
 RANKINGS = ("combined", *MEASURES, "asr+vet", "none")
 _MOST_MEASURED = 8_000_000  # cells of one block
@@ -37,17 +33,25 @@ def ranking_name(by: RankBy, top: int | None) -> str:
 
 
 def rank_biclusters(
-    values: Values, biclusters: list[Bicluster], by: RankBy, top: int | None
+    values: Values,
+    biclusters: list[Bicluster],
+    by: RankBy,
+    top: int | None,
+    is_ranked: bool = False,
 ) -> tuple[list[Bicluster], dict[str, Any]]:
-    """Return the best `top` with all measures in their scores, and a record of the ranking."""
+    """Return the best `top` with all measures in their scores, and a record of the ranking.
+
+    `is_ranked` says that the search has done the work of the combined ranking already.
+    """
+    record: dict[str, Any] = {}
     name = ranking_name(by, top)
     dropped = Counter({"empty": sum(not one.area for one in biclusters)})
     candidates = [one for one in biclusters if one.area]
     if callable(by) and by not in MEASURES.values():
         ranked = by_scores(_measured(values, candidates, {name: by}), [name], rising={name})
-    elif name == "combined":
-        ranked = _combined(values, candidates, dropped)
-    elif name == "none":
+    elif name == "combined" and not is_ranked:
+        ranked, record = _combined(values, candidates, dropped)
+    elif name in ("combined", "none"):
         ranked = candidates
     else:
         measures = {part: MEASURES[part] for part in name.split("+")}
@@ -57,10 +61,12 @@ def rank_biclusters(
     n_sampled = sum(one.area > _MOST_MEASURED for one in kept)
     return kept, {
         "by": name,
+        "order": {"combined": ORDER, "none": None}.get(name, name),
         "top": top,
         "n_candidates": len(biclusters),
         "dropped": dict(+dropped),
         **({"n_sampled": n_sampled} if n_sampled else {}),
+        **record,
     }
 
 
@@ -124,19 +130,14 @@ def by_scores(
 
 def _combined(
     values: Values, biclusters: list[Bicluster], dropped: Counter[str]
-) -> list[Bicluster]:
-    """Weigh coherence against size, and drop what chance or a better bicluster explains."""
-    if all("evidence" in one.scores for one in biclusters):
-        return biclusters  # `auto` has done so already, at its own false-alarm level
-    threshold = -np.log(FALSE_ALARM)
-    if stays_sparse(values):
-        check_memory(memory_for_counts(values), "The combined ranking")
-        kept, reasons = select_markers(Counts.of(as_counts(values)), biclusters, threshold)
-        dropped.update(reasons)
-        return kept
-    check_memory(memory_for_cells(values), "The combined ranking")
-    cells = dense(values)
-    judge = Judge(cells, fit_background(without_ties(cells)))
-    kept, reasons = select(judge, biclusters, MODELS, threshold)
-    dropped.update(reasons)
-    return by_interest(cells, kept) if judge.is_correlated and judge.ones is None else kept
+) -> tuple[list[Bicluster], dict[str, Any]]:
+    """Test each bicluster, and drop what chance or a better one explains."""
+    if not biclusters:
+        return [], {}
+    check_memory(memory_needed(values), "The combined ranking")
+    subset = Subset.of(values, biclusters)
+    scorer, parts = subset.scorer(), [subset.narrow(one) for one in biclusters]
+    wholes = dict(zip(parts[::-1], biclusters[::-1], strict=True))
+    ranked = in_order(scorer.background, screen(scorer, parts, dropped))
+    kept = [subset.widen(one, wholes[one]) for one in ranked]
+    return kept, {"background": subset.describe(scorer)}

@@ -33,6 +33,10 @@ def search(data: Prepared, method: Any) -> tuple[list[Bicluster], dict[str, Any]
     return places, data.run_record() | entries
 
 
+def ranks_its_output(method: Any) -> bool:
+    return isinstance(method, Biclusterer) and method.ranks_its_output
+
+
 def configure(method: Any, random_state: Any, n_jobs: int | None) -> Any:
     """A fresh estimator, or a function, with the seed and the threads set."""
     thread_count(n_jobs)

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,10 +16,6 @@ from gingham.bicluster import Bicluster
 from gingham.catalog import label_of
 from gingham.checks import InputError, check_count, check_number
 from gingham.consensus.voting import Ballot, elected, groups, one_per_method
-from gingham.evidence.background import fit_background
-from gingham.evidence.models import FALSE_ALARM, MODELS, Judge, evidence_of
-from gingham.evidence.selection import select, strength
-from gingham.evidence.ties import without_ties
 from gingham.io.biclusters import biclusters_from
 from gingham.kernels.cluster import job_map
 from gingham.kernels.slabs import shared_map, sharing_work
@@ -27,6 +24,9 @@ from gingham.matrix import dense, locate
 from gingham.methods.base import Biclusterer
 from gingham.methods.seed_pairs import without_overlaps
 from gingham.prepare import Prepared
+from gingham.scoring.findings import evidence_of
+from gingham.scoring.scorer import FALSE_ALARM, Scorer
+from gingham.scoring.selection import screen, strength
 from gingham.searching import configure, search
 
 _BEYOND_CHANCE = -math.log(FALSE_ALARM)
@@ -80,10 +80,10 @@ class Ensemble(Biclusterer):
             return self._combined(dense(data.values), found)
 
     def _combined(self, cells: np.ndarray, found: dict[str, list[Bicluster]]) -> list[Bicluster]:
-        judge = Judge(cells, fit_background(without_ties(cells)))
-        judge.warm_up(MODELS)
+        scorer = Scorer.of(cells)
+        scorer.warm_up()
         ballots = shared_map(
-            lambda ballot: ballot._replace(bicluster=judge.assess(ballot.bicluster)),
+            lambda ballot: ballot._replace(bicluster=scorer.assess(ballot.bicluster)),
             [Ballot(name, one) for name in found for one in dict.fromkeys(found[name]) if one.area],
             "Weighing evidence",
         )
@@ -92,9 +92,9 @@ class Ensemble(Biclusterer):
         for group in groups(ballots, cells.shape, self.min_similarity):
             votes = one_per_method(group)
             if len(votes) >= self.min_support:
-                consensus = _consensus(judge, list(votes.values()))
+                consensus = _consensus(scorer, list(votes.values()))
                 agreed.append(consensus.replace(methods=[name for name in found if name in votes]))
-        strong = select(judge, agreed, MODELS, _BEYOND_CHANCE)[0]
+        strong = screen(scorer, agreed, Counter())
         seconded = [one for one in agreed if len(one.methods or ()) > 1 and not _is_strong(one)]
         unrepeated = set(without_overlaps(strong + seconded, cells.shape, 0.5, len(agreed)))
         kept = strong + [one for one in seconded if one in unrepeated]
@@ -149,7 +149,7 @@ def _strength(one: Bicluster) -> float:
     return strength(evidence_of(one), one.area)
 
 
-def _consensus(judge: Judge, votes: list[Bicluster]) -> Bicluster:
+def _consensus(scorer: Scorer, votes: list[Bicluster]) -> Bicluster:
     """The members that half of the methods have, unless the data speaks for another count.
 
     Where most rows correlate, evidence grows with size, and cannot decide.
@@ -157,10 +157,10 @@ def _consensus(judge: Judge, votes: list[Bicluster]) -> Bicluster:
     if len(votes) == 1:
         return votes[0]
     half = (len(votes) + 1) // 2
-    majority = judge.assess(elected(votes, half, half))
-    if judge.is_correlated:
+    majority = scorer.assess(elected(votes, half, half))
+    if scorer.of_blocks.is_correlated:
         return majority
     counts = product({1, half, len(votes) // 2 + 1, len(votes)}, repeat=2)
     others = dict.fromkeys(elected(votes, *count) for count in counts)
-    options = [majority, *votes, *(judge.assess(one) for one in others if one.area)]
+    options = [majority, *votes, *(scorer.assess(one) for one in others if one.area)]
     return max(filter(_is_strong, options), key=evidence_of, default=majority)

@@ -14,7 +14,8 @@ from gingham.io.files import PathLike
 FORMAT = 1
 FILE_NAME = "biclusters.json"
 _FIELDS = ("rows", "columns", "row_names", "column_names", "signs", "pattern", "scores")
-_RARE_FIELDS = ("row_stability", "column_stability", "methods")  # written only where known
+# Written only where known.
+_RARE_FIELDS = ("kind", "row_stability", "column_stability", "methods")
 
 
 def to_json(biclusters: Iterable[Bicluster], run: dict[str, Any]) -> str:

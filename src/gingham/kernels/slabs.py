@@ -3,23 +3,19 @@
 The runs depend on the shape alone, so the number of threads never changes the rounding.
 """
 
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
 
 import numpy as np
 
 from gingham.kernels.streams import fixed_stream
-from gingham.kernels.threads import Outcome, Task, obey, thread_count, thread_map
+from gingham.kernels.threads import Outcome, Task, thread_map
 
 _SLAB_CELLS, _FEWEST_ROWS, _MOST_SLABS = 1 << 17, 64, 128
 _SAMPLE_CELLS = 1 << 22
 # A worker starts from the default, so work within work starts no threads of its own.
 _n_jobs: ContextVar[int | None] = ContextVar("n_jobs", default=1)
-_aside: ContextVar[Future[Any] | None] = ContextVar("aside", default=None)
 
 
 @contextmanager
@@ -34,29 +30,7 @@ def sharing_work(n_jobs: int | None) -> Iterator[None]:
 def shared_map(
     work: Callable[[Task], Outcome], tasks: Sequence[Task], description: str = ""
 ) -> list[Outcome]:
-    n_threads, aside = thread_count(_n_jobs.get()), _aside.get()
-    if aside is not None and not aside.done():
-        n_threads -= n_threads // 2
-    return thread_map(work, tasks, n_threads, description)
-
-
-@contextmanager
-def meanwhile(work: Callable[[], Outcome]) -> Iterator[Callable[[], Outcome]]:
-    """Lend half the threads to work that may be wanted later. Yields a way to get its outcome."""
-    n_lent = thread_count(_n_jobs.get()) // 2
-    if not n_lent:
-        yield work
-        return
-    stop = threading.Event()
-    pool = ThreadPoolExecutor(1, initializer=obey, initargs=(stop,))
-    future = pool.submit(sharing_work(n_lent)(work))
-    token = _aside.set(future)
-    try:
-        yield future.result
-    finally:
-        stop.set()
-        _aside.reset(token)
-        pool.shutdown(wait=False)
+    return thread_map(work, tasks, _n_jobs.get(), description)
 
 
 def over_slabs(work: Callable[[slice], Outcome], shape: tuple[int, ...]) -> list[Outcome]:

@@ -25,6 +25,7 @@ class Biclusterer(BiclusterMixin, BaseEstimator, ABC):
     """
 
     uses_constant_lines: ClassVar[bool] = False
+    ranks_its_output: ClassVar[bool] = False  # as the combined ranking would
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Search `X`, which has genes in rows and samples in columns."""
@@ -44,7 +45,7 @@ class Biclusterer(BiclusterMixin, BaseEstimator, ABC):
         if wanted is not None and len(found) < wanted:
             notes.append(f"Found {counted(len(found), 'bicluster')}, not the {wanted} asked for.")
 
-        run = X.run_record() | describe(self)
+        run = X.run_record() | describe(self) | self._record()
         self.result_ = Biclustering(found, run | {"notes": run["notes"] + notes})
         self.n_features_in_ = X.matrix.shape[1]
         self.rows_ = _masks([one.rows for one in found], X.matrix.shape[0])
@@ -72,6 +73,10 @@ class Biclusterer(BiclusterMixin, BaseEstimator, ABC):
         self, data: Prepared, rng: np.random.Generator, notes: list[str]
     ) -> list[Bicluster]:
         """Return biclusters of `data.values`, which must not be changed. Append to `notes`."""
+
+    def _record(self) -> dict[str, Any]:
+        """What the search adds to the record of the run."""
+        return {}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -44,6 +44,7 @@ class Prepared:
             np.searchsorted(self.rows, bicluster.rows[kept]),
             np.searchsorted(self.columns, np.intersect1d(bicluster.columns, self.columns)),
             signs=None if bicluster.signs is None else bicluster.signs[kept],
+            kind=bicluster.kind,
             pattern=bicluster.pattern,
             scores=bicluster.scores,
             methods=bicluster.methods,

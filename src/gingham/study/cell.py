@@ -15,7 +15,7 @@ from gingham.metrics import recovery, relevance
 from gingham.pipeline import discover
 from gingham.prepare import prepare
 from gingham.ranking import by_scores, rank_biclusters
-from gingham.searching import configure, search
+from gingham.searching import configure, ranks_its_output, search
 from gingham.study.contestants import Contestant
 from gingham.study.identity import code_version
 from gingham.study.suite import Dataset
@@ -46,7 +46,8 @@ class Cell(NamedTuple):
         found = [one for one in search(data, method)[0] if one.area]
         searched = time.perf_counter()
         with running_kernels():
-            filtered = _filtered(data.values, found, _KEPT_PER_TRUE * len(dataset.truth))
+            top = _KEPT_PER_TRUE * len(dataset.truth)
+            filtered = _filtered(data.values, found, top, ranks_its_output(method))
         scores = {
             name: _scores([data.restore(one) for one in kept], dataset.truth)
             for name, kept in filtered.items()
@@ -66,13 +67,15 @@ def _warm_up(method: Any) -> None:
             return
 
 
-def _filtered(values: Any, found: list[Bicluster], top: int) -> dict[str, list[Bicluster]]:
+def _filtered(
+    values: Any, found: list[Bicluster], top: int, is_ranked: bool
+) -> dict[str, list[Bicluster]]:
     measured = rank_biclusters(values, found, "none", None)[0]
     filtered = {name: by_scores(measured, name.split("+"))[:top] for name in FILTERS[1:-1]}
     return {
         "none": measured,
         **filtered,
-        "combined": rank_biclusters(values, found, "combined", top)[0],
+        "combined": rank_biclusters(values, found, "combined", top, is_ranked)[0],
     }
 
 

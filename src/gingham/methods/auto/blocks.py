@@ -1,132 +1,109 @@
-"""The search for blocks: accept one, take it out of the background, and look again."""
+"""A round of the search for blocks: refine the seeds, and accept the best one at a time."""
 
+from functools import cache
 from itertools import cycle, islice
 
 import numpy as np
 
 from gingham.bicluster import Bicluster
-from gingham.evidence.models import evidence_of
-from gingham.evidence.selection import strength
 from gingham.kernels.sets import marked_share
 from gingham.kernels.slabs import shared_map
 from gingham.methods.auto.cover import Cover
 from gingham.methods.auto.revise import revise
-from gingham.methods.auto.seeds import Seed, find_seeds, raised_seeds
-from gingham.methods.auto.trial import Trial
+from gingham.methods.auto.seeds import BATCH, LAST_SIZE, Seed, strongest
 from gingham.progress import track
+from gingham.scoring.covariance import leading_axis, unit_rows
+from gingham.scoring.findings import as_mask, evidence_of
+from gingham.scoring.scorer import has_room
+from gingham.scoring.selection import MOST_REPEATED, strength
 
-_MOST_ROUNDS = 12
-_SEEDS_PER_BATCH = 32
-_LARGE = 4_000_000  # cells, beyond which batches shrink: a seed costs more, and noise misleads less
-_PATIENCE = 7  # batches
-_SLACK = 10  # nats that a block may lack at first, while its own cells distort the background
+# A round ends after this many batches of seeds in a row without a new block.
+PATIENCE = 7
+# In nats: what a block may lack at first, while its own entries distort the background.
+SLACK = 10.0
+# Among correlated samples, the mean correlation that a block's rows must have in its columns,
+# and may have in the others. Anything else, such as a plain rise, is left to the modules.
+LEAST_INSIDE = 0.5
+MOST_OUTSIDE = 0.1
 
 
-class BlockSearch:
-    """Rounds of seeding, refining and accepting, until one adds nothing."""
+def grow_blocks(cover: Cover, seeds: list[Seed], effort: float) -> bool:
+    """Says whether more entries are covered than before."""
+    n_before = np.count_nonzero(cover.n_covering)
+    # Among correlated samples the background favours a block that it was fitted without.
+    least = cover.threshold - SLACK * (not cover.background.is_correlated)
+    candidates, is_changed = _candidates(cover, seeds, least, effort), False
+    for candidate in track(candidates, "Testing blocks", len(candidates)):
+        if cover.is_new(candidate):
+            block = cover.polished(candidate)
+            if evidence_of(block) > least and cover.is_new(block) and _is_local(cover, block):
+                cover.add(block)
+                cover.refit()
+                is_changed = True
+    if is_changed:
+        revise(cover)
+    return bool(np.count_nonzero(cover.n_covering) > n_before)
 
-    def __init__(self, cover: Cover, threshold: float, effort: float) -> None:
-        self.cover, self.threshold, self.effort = cover, threshold, effort
-        self.trial = Trial(cover)
-        self.ran_out = False
 
-    def run(self, rng: np.random.Generator) -> None:
-        if self.cover.judge.is_correlated and not self.trial.is_hopeless():
-            self._try_lone_block()
-        for n_rounds in range(1, _MOST_ROUNDS + 1):
-            with self.cover.making_room():
-                seeds = find_seeds(self.cover.by_column, self.effort, rng)
-            has_grown = self.grow(seeds)
-            self.trial.review(n_rounds, has_grown)
-            if not has_grown or (self.trial.is_lost and not self.cover.blocks):
-                return
-        self.ran_out = True
+def module_seeds(cover: Cover, modules: list[np.ndarray]) -> list[Seed]:
+    """Each module with its most active columns. Those that agree least elsewhere come first."""
+    residuals = cover.background.residuals.scores
+    seeds = [(rows, strongest(residuals[rows].sum(axis=0)[None], LAST_SIZE)[0]) for rows in modules]
+    return sorted(seeds, key=lambda seed: _agreement(cover, *seed)[1])
 
-    def grow(self, seeds: list[Seed]) -> bool:
-        """One round. Says whether more cells are covered than before."""
-        cover = self.cover
-        n_before = np.count_nonzero(cover.n_covering)
-        candidates = self._candidates(seeds)
-        has_accepted = sum(
-            map(self._consider, track(candidates, "Testing blocks", len(candidates)))
-        )
-        if not (has_accepted or (seeds and any(map(self._try_out, self._raised())))):
-            return False
-        revise(cover, self.threshold)
-        return bool(np.count_nonzero(cover.n_covering) > n_before)
 
-    def _candidates(self, seeds: list[Seed]) -> list[Bicluster]:
-        """Refine the seeds in order, until several batches in a row bring nothing."""
-        is_reached = np.zeros(self.cover.values.shape, dtype=bool)
-        fresh = (seed for seed in seeds if marked_share(is_reached, *seed) < 0.5)
-        # The affine model covers level blocks too, if less keenly, so it gets two turns in three.
-        tasks = zip(fresh, cycle([*self.cover.slopes, self.cover.slopes[-1]]))
-        patience = self.effort * _PATIENCE
-        seen: set[Bicluster] = set()
-        strengths = {}
-        n_columns, is_large = self.cover.values.shape[1], is_reached.size > _LARGE
-        per_batch = int(_SEEDS_PER_BATCH * np.clip(_LARGE / is_reached.size, 0.25, 1))
-        n_idle, n_batches = 0, len(seeds) // per_batch + 1
-        for _ in track(range(n_batches), "Growing blocks", n_batches):
-            n_idle += 1
-            outcomes = shared_map(self._grown, list(islice(tasks, per_batch)))
-            for evidence, block, is_admitted in filter(None, outcomes):
-                if block in seen:
-                    continue
-                seen.add(block)
-                # Among many rows a block comes back in endless variants, which are no news.
-                is_variant = is_large and marked_share(is_reached, block.rows, block.columns) > 0.8
-                is_reached[block.rows] |= np.bincount(block.columns, minlength=n_columns) > 0
-                if is_admitted:
-                    strengths[block] = strength(evidence, block.area)
-                    n_idle *= is_variant
-            if n_idle >= patience:
-                break
-        return sorted(strengths, key=lambda block: -strengths[block])
+def _candidates(cover: Cover, seeds: list[Seed], least: float, effort: float) -> list[Bicluster]:
+    """Refine the seeds in order, until several batches in a row bring nothing."""
+    is_reached = np.zeros(cover.n_covering.shape, dtype=bool)
+    fresh = (seed for seed in seeds if marked_share(is_reached, *seed) < MOST_REPEATED)
+    # The affine model covers level blocks too, if less keenly, so it gets two turns in three.
+    tasks = zip(fresh, cycle([*cover.slopes, cover.slopes[-1]]))
 
-    def _grown(self, task: tuple[Seed, bool]) -> tuple[float, Bicluster, bool] | None:
-        evidence, rows, columns = self.cover.refined(*task)
-        if evidence < self.threshold - _SLACK:
-            return None
-        block = Bicluster(rows, columns)
-        return evidence, block, self.trial.admits(block)
+    @cache
+    def holds(block: Bicluster) -> bool:
+        return _is_local(cover, block) and evidence_of(cover.assessed(block, False)) > least
 
-    def _raised(self) -> list[Bicluster]:
-        cover = self.cover
-        with cover.making_room():
-            seeds = raised_seeds(cover.smooth, cover.by_column.present, cover.smallest)
-        return [Bicluster(*seed) for seed in seeds]
+    def grown(task: tuple[Seed, bool]) -> tuple[float, Bicluster, bool] | None:
+        evidence, rows, columns = cover.refined(*task)
+        block = Bicluster(rows, columns) if evidence > least else None
+        return None if block is None else (evidence, block, holds(block))
 
-    def _try_lone_block(self) -> None:
-        """One huge block echoes everywhere. If it explains all, its echoes are never tried."""
-        for candidate in self._raised():
-            if self._try_out(candidate):
-                if self.trial.is_cleared():
-                    return
-                self.cover.remove(self.cover.blocks[-1])
-                self.cover.refit()
+    strengths: dict[Bicluster, float] = {}
+    n_idle, n_batches = 0, len(seeds) // BATCH + 1
+    for _ in track(range(n_batches), "Growing blocks", n_batches):
+        n_idle += 1
+        outcomes = shared_map(grown, list(islice(tasks, BATCH)))
+        for evidence, block, is_valid in filter(None, outcomes):
+            if is_valid:
+                strengths[block] = strength(evidence, block.area)
+                # A block comes back in endless variants, which are no news.
+                n_idle *= marked_share(is_reached, block.rows, block.columns) > MOST_REPEATED
+            is_reached[block.rows] |= as_mask(block.columns, len(is_reached.T))
+        if n_idle >= effort * PATIENCE:
+            break
+    return sorted(strengths, key=lambda block: -strengths[block])
 
-    def _try_out(self, candidate: Bicluster) -> bool:
-        """Consider a block against a background that is fitted without it."""
-        if not self.cover.leaves_background(candidate):
-            return False
-        self.cover.add(candidate)
-        self.cover.refit()
-        self.cover.remove(candidate)
-        is_accepted = self._consider(candidate)
-        if not is_accepted:
-            self.cover.refit()
-        return is_accepted
 
-    def _consider(self, candidate: Bicluster) -> bool:
-        if not self.cover.is_new(candidate):
-            return False
-        block = self.cover.polished(candidate)
-        is_strong = evidence_of(block) > self.threshold - _SLACK * self.cover.leaves_background(
-            block
-        )
-        if not (is_strong and self.cover.is_new(block) and self.trial.admits(block)):
-            return False
-        self.cover.add(block)
-        self.cover.refit()
+def _is_local(cover: Cover, block: Bicluster) -> bool:
+    """Among correlated samples membership fades out, unless the block is a thing of its own."""
+    if not cover.background.is_correlated:
         return True
+    within, beyond = _agreement(cover, block.rows, block.columns)
+    if not (has_room(cover.background, block) and within > LEAST_INSIDE and beyond < MOST_OUTSIDE):
+        return False
+    evidence = cover.affine_fit(block)[0].evidence
+    is_borderline = (evidence > 0) & (evidence < np.median(evidence[block.rows]) / 2)
+    return bool(is_borderline.sum() < len(block.rows) < len(evidence) / 2)
+
+
+def _agreement(cover: Cover, rows: np.ndarray, columns: np.ndarray) -> tuple[float, float]:
+    """The mean correlation of two of the rows in these columns, and in the others."""
+    scores = cover.by_column.scores[rows] * cover.by_column.present[rows]
+    is_inside = as_mask(columns, scores.shape[1])
+    inside, outside = (
+        unit_rows(side - side.sum(axis=1, keepdims=True) / max(side.shape[1], 1))
+        for side in (scores[:, is_inside], scores[:, ~is_inside])
+    )
+    signs, n = np.sign(inside @ leading_axis(inside)), len(rows)
+    within, beyond = (np.sum((signs @ side) ** 2) for side in (inside, outside))
+    return (within - n) / (n * (n - 1)), (beyond - n) / (n * (n - 1))

@@ -1,151 +1,158 @@
-"""Tight groups of co-expressed rows, for data in which everything is somewhat correlated."""
+"""Genes that vary together once the correlation between samples is taken out."""
+
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 
-from gingham.bicluster import Bicluster
-from gingham.evidence.profiles import (
-    best_split,
-    gram,
-    marker_profiles,
-    row_profiles,
-    unit_rows,
-    whitened,
-)
-from gingham.kernels.slabs import by_rows, shared_map
+from gingham.kernels.sets import incidence
+from gingham.kernels.slabs import shared_map
+from gingham.methods.auto.seeds import BATCH
 from gingham.progress import track
+from gingham.scoring.background import Background
+from gingham.scoring.covariance import N_POWER_STEPS, unit_rows
+from gingham.scoring.markers import LEAST_Z, N_HUBS
 
-_CORE = 6  # a row and its nearest neighbours
-_CORE_REACH = 0.78  # of a core's own closeness: no other core starts within it
-_MEMBERSHIP = 0.52  # of the closeness of a module's best rows
-_ABOVE_CHANCE = 1.3  # deviations of the closeness of two rows at random
-_MERGING_ANGLE = 0.8  # of the modules' radius
-_N_ITERATIONS = 12
-_FAINT_CORES = 128  # the most to try among unrelated rows, of those no denser than chance
-_BATCH_CELLS = 1 << 22
-_NONE = -1
+# A gene and its nearest neighbours start a module. Three could agree by chance.
+CORE = 4
+# The genes whose neighbours are sought. A module is found if one of them is its own.
+N_PIVOTS = 8000
+# The most cores, in roots of the number of genes.
+N_CORES = 5.0
+# The strictest border, as a share of the hub genes' correlation with their module. A new core
+# must lie beyond it, too.
+BORDER = 0.65
+# Genes within this share of the hubs' correlation count as near a border.
+WINDOW = 0.1
+# A module goes if others fit its members at least this well, relative to its own fit.
+REDUNDANT = 0.9
+
+_TINY = np.finfo(np.float32).eps
 
 
 def find_modules(
-    values: np.ndarray,
-    usable: np.ndarray,
-    smallest: tuple[int, int],
-    effort: float,
-    rng: np.random.Generator,
-    is_correlated: bool,
-) -> list[Bicluster]:
-    """Start from the densest spots, and let the modules compete for rows."""
-    if len(values) < 2 * _CORE or values.shape[1] < 2 * smallest[1]:
+    background: Background, effort: float, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """Start from the tightest cores, and let the modules compete for genes. A gene may be in two.
+
+    `weights` has a row per module, with each member's correlation with it.
+    """
+    points = background.whitened.rows
+    if len(points) <= CORE:
         return []
-    profiles = row_profiles(values, usable)
-    points = whitened(profiles)
-    spread = np.sum(gram(points) ** 2) / len(points) ** 2 - 1 / len(points)  # of a chance cosine
-    nearest_by_chance = np.sqrt(2 * np.log(len(points)) * max(spread, 0))
-    faint = -1 if is_correlated else (1 + (_CORE - 1) * nearest_by_chance) / _CORE
-    labels = _cores(points, effort, rng, faint)
-    least = np.sqrt(-np.expm1(-(_ABOVE_CHANCE**2) * max(spread, 1e-6)))
-    for iteration in track(range(_N_ITERATIONS), "Settling modules", _N_ITERATIONS):
-        if 0 < iteration < _N_ITERATIONS - 1:
-            labels = _merged(points, labels)
-        labels = _assigned(points, labels, least)
-    groups = [np.flatnonzero(labels == label) for label in np.unique(labels[labels != _NONE])]
-    groups = [rows for rows in groups if len(rows) >= smallest[0]]
-    modules = []
-    for rows, columns in zip(groups, _columns(profiles, groups, smallest[1]), strict=True):
-        if not values[np.ix_(rows, columns)].any():  # say where the rows are on, not where off
-            columns = np.setdiff1d(np.arange(values.shape[1]), columns)
-        modules.append(Bicluster(rows, columns))
-    return modules
-
-
-def _cores(points: np.ndarray, effort: float, rng: np.random.Generator, faint: float) -> np.ndarray:
-    def nearest(pivots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        closeness = points[pivots] @ points.T
-        neighbours = np.argpartition(closeness, -_CORE, axis=1)[:, -_CORE:].copy()
-        return neighbours, np.take_along_axis(closeness, neighbours, axis=1).mean(axis=1)
-
-    pivots = rng.permutation(len(points))[: int(8000 * effort) + 1]
-    per_batch = np.clip(_BATCH_CELLS // len(points), 16, 256)
-    batches = np.array_split(pivots, len(pivots) // per_batch + 1)
-    found = shared_map(nearest, batches, "Finding modules")
-    neighbours, density = (np.concatenate(part) for part in zip(*found, strict=True))
-
-    labels, is_near_core = np.full(len(points), _NONE), np.zeros(len(points), dtype=bool)
-    n_cores = 0
-    for pivot in np.argsort(-density, kind="stable"):
-        core = neighbours[pivot]
-        if density[pivot] < faint and n_cores >= _FAINT_CORES * effort:
+    weights = incidence(_cores(points, effort, rng), len(points)).astype(np.float32)
+    least = LEAST_Z * np.sqrt(np.mean(np.vecdot(points, points)) / points.shape[1])
+    least /= np.hypot(1, least)
+    for step in track(range(N_POWER_STEPS), "Settling modules", N_POWER_STEPS):
+        if not weights.shape[0]:
             break
-        if is_near_core[core].sum() > 1:
-            continue
-        labels[core[~is_near_core[core]]] = n_cores
-        closeness = points @ points[core].sum(axis=0)
-        is_near_core |= closeness > _CORE_REACH * closeness[core].mean()
-        is_near_core[core] = True
-        n_cores += 1
-        if n_cores >= 2.6 * np.sqrt(len(points) * effort):
-            break
-    return labels
+        weights = weights[_needed(points, weights)] if step else weights
+        weights = _within_borders(_assigned(points, weights, least), least)
+    return [weights.indices[start:end].astype(int) for start, end in pairwise(weights.indptr)]
 
 
-def _sums(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    members = np.flatnonzero(labels != _NONE)
-    ones = np.ones(len(members), dtype=np.float32)
-    return (
-        sparse.csr_array(
-            (ones, (labels[members], members)), (max(labels.max() + 1, 1), len(points))
-        )
-        @ points
-    )
+def _cores(points: np.ndarray, effort: float, rng: np.random.Generator) -> list[np.ndarray]:
+    """Genes with their nearest neighbours: the tightest first, and none near an earlier one."""
+
+    def nearest(pivots: np.ndarray) -> np.ndarray:
+        correlations, each, core = points[pivots] @ points.T, np.arange(len(pivots)), [pivots]
+        for _ in range(CORE - 1):
+            correlations[each, core[-1]] = -np.inf
+            core.append(correlations.argmax(axis=1))
+        return np.column_stack(core)
+
+    pivots = rng.permutation(len(points))[: int(N_PIVOTS * effort) + 1]
+    batches = np.array_split(pivots, len(pivots) // (4 * BATCH) + 1)
+    cores = np.vstack(shared_map(nearest, batches, "Finding modules"))
+    means = incidence(list(cores), len(points)).astype(np.float32) @ points / CORE
+    own = np.vecdot(points, points)[cores].mean(axis=1)
+    tightness = (CORE * np.vecdot(means, means) - own) / (CORE - 1)
+    order = np.argsort(-tightness, kind="stable")
+    cores, means, tightness = cores[order], means[order], tightness[order]
+    is_free, chosen = tightness > 0, []  # type: np.ndarray, list[np.ndarray]
+    while is_free.any() and len(chosen) < N_CORES * np.sqrt(len(points) * effort):
+        best = is_free.argmax()
+        chosen.append(cores[best])
+        is_free[best:] &= means[best:] @ means[best] < BORDER * tightness[best]
+        is_free[best] = False
+    return chosen
 
 
-def _merged(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Join pairs of modules with nearly one centre, the closest first."""
-    sums = _sums(points, labels)
-    sizes = np.bincount(labels[labels != _NONE], minlength=len(sums))
-    # The mean cosine between members gives a module's radius without the bias of a small sample.
-    agreement = ((sums**2).sum(axis=1) - sizes) / np.maximum(sizes * (sizes - 1), 1)
-    radii = np.arccos(np.sqrt(np.clip(agreement, 0, 1))) * (sizes > 1)
+def _held_out(points: np.ndarray, weights: sparse.csr_array) -> sparse.csr_array:
+    """Each member's correlation with the rest of its module, or it would never leave."""
+    sums, (modules, members), own = weights @ points, weights.tocoo().coords, weights.data
+    dots = np.vecdot(points[members], sums[modules])
+    squares = np.vecdot(points, points)[members]
+    rest = np.vecdot(sums, sums)[modules] - 2 * own * dots + own**2 * squares
+    correlations = (dots - own * squares) / np.sqrt(np.maximum(rest, _TINY))
+    return sparse.csr_array((correlations, weights.indices, weights.indptr), weights.shape)
+
+
+class _Pairs:
+    """Finds the closest module to a profile, and the one that adds most to that."""
+
+    def __init__(self, centres: np.ndarray) -> None:
+        self.cosines = centres @ centres.T
+        self.inflations = 1 / np.sqrt(1 - np.minimum(self.cosines**2, REDUNDANT**2))
+        np.fill_diagonal(self.inflations, 0)
+
+    def best(self, correlations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each row, the two modules; and its correlation and semi-partial correlation."""
+        each, first = np.arange(len(correlations)), correlations.argmax(axis=1)
+        closest = correlations[each, first]
+        added = self.cosines[first]
+        added *= -closest[:, None]
+        added += correlations
+        added *= self.inflations[first]
+        second = added.argmax(axis=1)
+        return np.column_stack([first, second]), np.column_stack([closest, added[each, second]])
+
+
+def _assigned(points: np.ndarray, weights: sparse.csr_array, least: float) -> sparse.csr_array:
+    """Each gene's correlation with its closest module, and its partial one with a second."""
+    centres = unit_rows(weights @ points)
+    pairs, held_out = _Pairs(centres), _held_out(points, weights).T.tocsr()
+
+    def of_genes(genes: slice) -> tuple[np.ndarray, np.ndarray]:
+        correlations, own = points[genes] @ centres.T, held_out[genes].tocoo()
+        correlations[own.coords] = own.data
+        return pairs.best(correlations)
+
+    edges = np.linspace(0, len(points), len(points) // BATCH**2 + 2).astype(int)
+    parts = shared_map(of_genes, [slice(*span) for span in pairwise(edges)])
+    modules, correlations = map(np.vstack, zip(*parts, strict=True))
+    correlations[:, 1] /= np.sqrt(np.maximum(1 - correlations[:, 0] ** 2, _TINY))
+    is_near = correlations > least
+    places = modules[is_near], np.nonzero(is_near)[0]
+    return sparse.csr_array((np.minimum(correlations[is_near], 1), places), weights.shape)
+
+
+def _within_borders(candidates: sparse.csr_array, least: float) -> sparse.csr_array:
+    """Cut each module where the fewest genes are near the cut: at a gap, or else near its hubs."""
+    for start, end in pairwise(candidates.indptr):
+        own = candidates.data[start:end]
+        if len(own) >= CORE:
+            ranked = np.sort(own)
+            hubs = ranked[-N_HUBS:].mean()
+            window = WINDOW * hubs
+            cuts = np.arange(BORDER * hubs, least + window, -window / 4)
+            n_near = ranked.searchsorted(cuts + window) - ranked.searchsorted(cuts - window)
+            own *= own > (cuts[n_near.argmin()] if len(cuts) else least)
+    candidates.eliminate_zeros()
+    return candidates[np.diff(candidates.indptr) >= CORE - 1]
+
+
+def _needed(points: np.ndarray, weights: sparse.csr_array) -> np.ndarray:
+    """Not those whose members one other module, or a mixture of two, fits as well."""
+    sums = weights @ points
     centres = unit_rows(sums)
-    closeness = _MERGING_ANGLE * np.add.outer(radii, radii) / 2 - np.arccos(
-        np.clip(centres @ centres.T, -1, 1)
-    )
-    pairs = np.argwhere(np.triu(closeness, 1) > 0)
-    renamed, used = np.append(np.arange(len(centres)), _NONE), set()
-    for a, b in pairs[np.argsort(-closeness[tuple(pairs.T)], kind="stable")]:
-        if a not in used and b not in used:
-            renamed[b] = a
-            used |= {a, b}
-    return renamed[labels]
-
-
-def _assigned(points: np.ndarray, labels: np.ndarray, least: float) -> np.ndarray:
-    """Each row joins the closest module that it is not far outside of, or none."""
-    sums, members = _sums(points, labels), np.flatnonzero(labels != _NONE)
-    lengths, own = np.linalg.norm(sums, axis=1), labels[members]
-    centres = unit_rows(sums)
-    # A member is held against the rest of its module, or it would never leave.
-    dots = by_rows(lambda rows, own: np.einsum("ij,ij->i", rows, sums[own]), points, labels)
-    to_rest = (dots - 1) / np.sqrt(np.maximum(lengths[labels] ** 2 - 2 * dots + 1, 1e-6))
-    ranked = to_rest[members][np.lexsort((to_rest[members], own))]
-    sizes = np.bincount(own)
-    cuts = np.full(len(sums), np.inf, dtype=np.float32)
-    for label, (size, end) in enumerate(zip(sizes, np.cumsum(sizes), strict=True)):
-        if size >= 3:
-            cuts[label] = max(least, _MEMBERSHIP * ranked[end - min(size, _CORE) : end].mean())
-
-    def closest(rows: np.ndarray, own: np.ndarray, to_rest: np.ndarray) -> np.ndarray:
-        closeness, is_member = rows @ centres.T, own != _NONE
-        closeness[is_member, own[is_member]] = to_rest[is_member]
-        closeness *= closeness >= cuts
-        return np.where(closeness.max(axis=1) > 0, closeness.argmax(axis=1), _NONE)
-
-    return by_rows(closest, points, labels, to_rest)
-
-
-def _columns(profiles: np.ndarray, groups: list[np.ndarray], fewest: int) -> list[np.ndarray]:
-    """The columns that each module sets apart, sharpened by the rows that best mark them."""
-    splits = [best_split(profiles[rows].sum(axis=0), fewest) for rows in groups]
-    for _ in range(2):
-        splits = [best_split(profile, fewest) for profile in marker_profiles(profiles, splits)]
-    return splits
+    own = np.maximum((weights * _held_out(points, weights)).sum(axis=1), _TINY)
+    correlations = sums @ centres.T
+    np.fill_diagonal(correlations, 0)
+    others, fitted = _Pairs(centres).best(correlations)
+    fits = np.linalg.norm(fitted, axis=1) / own
+    is_needed, is_relied_on = np.ones(len(own), dtype=bool), np.zeros(len(own), dtype=bool)
+    for module in np.argsort(-fits, kind="stable")[: np.count_nonzero(fits > REDUNDANT)]:
+        if not is_relied_on[module] and is_needed[others[module]].all():
+            is_needed[module], is_relied_on[others[module]] = False, True
+    return is_needed

@@ -3,11 +3,12 @@
 import numpy as np
 
 from gingham.bicluster import Bicluster
-from gingham.evidence.ones import Ones
+from gingham.methods.auto.seeds import BATCH, N_STARTS
 from gingham.progress import track
+from gingham.scoring.ones import Ones
 
-_STARTS_PER_BATCH = 64
-_MOST_COLUMNS = 30
+# The longest set of columns to grow. A longer block of ones is found as a level block.
+MOST_COLUMNS = 30
 
 
 def find_ones(
@@ -15,14 +16,14 @@ def find_ones(
 ) -> list[Bicluster]:
     """From each starting column, add the best next one again and again; keep the best set met."""
     is_one, chance = ones.is_one.astype(float), ones.chance.astype(float)
-    starts = rng.permutation(is_one.shape[1])[: int(512 * effort) + 1]
-    batches = np.array_split(starts, len(starts) // _STARTS_PER_BATCH + 1)
+    starts = rng.permutation(is_one.shape[1])[: int(2 * N_STARTS * effort) + 1]
+    batches = np.array_split(starts, len(starts) // BATCH + 1)
     found = set()
     for batch in track(batches, "Finding blocks of ones", len(batches)):
         paths, each = batch[:, None], np.arange(len(batch))
         full, expected = is_one[:, batch].T, chance[:, batch].T
         best, best_length = np.full(len(batch), -np.inf), np.zeros(len(batch), dtype=int)
-        for length in range(2, max(_MOST_COLUMNS, smallest[1]) + 1):
+        for length in range(2, max(MOST_COLUMNS, smallest[1]) + 1):
             n_full = full @ is_one
             n_full[each[:, None], paths] = 0
             evidence = np.where(

@@ -3,15 +3,17 @@
 import numpy as np
 
 from gingham.bicluster import Bicluster
-from gingham.evidence.background import Cells
-from gingham.evidence.linear import fit_block, fit_columns
-from gingham.evidence.trend import column_order, follow_order
+from gingham.scoring.affine import fit_block, fit_columns
+from gingham.scoring.entries import Entries
+from gingham.scoring.trend import column_order, follow_order
 
-_SPARE_COLUMNS = 4
-_MOST_BROKEN = 0.15
+# Columns outside the affine block that are tried as the trend's ends.
+SPARE_COLUMNS = 4
+# The share of the rows that may break a step of the order, as they may not belong.
+MOST_BROKEN = 0.15
 
 
-def refine_trend(by_row: Cells, by_column: Cells, start: Bicluster) -> Bicluster | None:
+def refine_trend(by_row: Entries, by_column: Entries, start: Bicluster) -> Bicluster | None:
     rows, columns = start.rows, start.columns
     fit = fit_block(by_row, rows, columns, True)
     signs = np.where(fit.slopes[rows] < 0, -1, 1)
@@ -19,7 +21,7 @@ def refine_trend(by_row: Cells, by_column: Cells, start: Bicluster) -> Bicluster
     evidence = fit_columns(by_column, rows, columns, fit)[0]
     evidence[columns] = -np.inf
     for _ in range(2):
-        candidates = np.union1d(columns, np.argsort(-evidence)[:_SPARE_COLUMNS])
+        candidates = np.union1d(columns, np.argsort(-evidence)[:SPARE_COLUMNS])
         ordered = _agreed_chain(by_row.at(candidates, rows), signs)
         if len(ordered) < max(3, len(start.columns) / 2):
             return None
@@ -31,14 +33,14 @@ def refine_trend(by_row: Cells, by_column: Cells, start: Bicluster) -> Bicluster
     return Bicluster(rows, candidates[ordered])
 
 
-def _agreed_chain(block: Cells, signs: np.ndarray) -> np.ndarray:
+def _agreed_chain(block: Entries, signs: np.ndarray) -> np.ndarray:
     """Order the columns, and drop the worst until nearly all rows agree on every step."""
     order = column_order(block, signs)
     scores = np.where(block.present > 0, block.scores * signs, np.nan)
-    for _ in range(2 * _SPARE_COLUMNS + len(order) // 8):
+    for _ in range(2 * SPARE_COLUMNS + int(MOST_BROKEN * len(order))):
         steps = np.diff(scores[order], axis=0)
         broken = (steps <= 0).sum(axis=1) / np.maximum((~np.isnan(steps)).sum(axis=1), 1)
-        if broken.max(initial=0) <= _MOST_BROKEN:
+        if broken.max(initial=0) <= MOST_BROKEN:
             return order
         # Of the two columns at the worst step, drop the one more at odds with all the others.
         worst = int(np.argmax(broken))

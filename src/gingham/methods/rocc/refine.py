@@ -6,7 +6,6 @@ from itertools import islice
 import numpy as np
 
 from gingham.bicluster import Bicluster
-from gingham.evidence.chance import choice_cost
 from gingham.kernels.sets import marked_share
 from gingham.kernels.threads import thread_map
 from gingham.methods.rocc.blocks import SMALLEST_SIDE, with_error
@@ -14,6 +13,7 @@ from gingham.methods.rocc.borders import EXACT, LEAST_GAIN, settle
 from gingham.methods.rocc.problem import COLUMNS, ROWS, Problem, row_means
 from gingham.methods.rocc.schemes import NOTHING
 from gingham.progress import track
+from gingham.scoring.chance import choice_cost
 
 _N_BATCHES, _SEEDS_PER_BATCH = 25, 24
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gingham.bicluster import Bicluster
-from gingham.evidence.chance import excess_evidence, log_choose
-from gingham.evidence.ties import chance_above
+from gingham.scoring.chance import excess_evidence, log_choose
+from gingham.scoring.ties import chance_above
 
 
 class Ones(NamedTuple):
@@ -15,11 +15,9 @@ class Ones(NamedTuple):
     chance: np.ndarray  # given how many ones the row and the column have
 
     @classmethod
-    def of(cls, values: np.ndarray, usable: np.ndarray) -> "Ones | None":
-        """None unless the matrix holds just two values, of which the higher counts as one."""
-        is_one = values == np.fmax.reduce(values, None)
-        if not np.all(is_one | ~(values > np.fmin.reduce(values, None))):
-            return None
+    def of(cls, values: np.ndarray, usable: np.ndarray) -> "Ones":
+        """The higher of the two values counts as one."""
+        is_one = values > np.fmin.reduce(values, None)
         return cls(is_one & usable, chance_above(is_one & usable, usable) * usable)
 
     def full_rows(self, columns: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The affine model, in which cell (i, j) is aᵢ + bᵢ·pⱼ plus noise; with no b, the level model.
+"""The affine model, in which entry (i, j) is aᵢ + bᵢ·pⱼ plus noise; with no b, the level model.
 
 Offsets a and slopes b are drawn from normal distributions that the block itself sets, so a
 pattern that does not use a freedom, such as a pure shift, does not pay for it. A row may
@@ -10,12 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gingham.evidence.background import Cells
 from gingham.kernels.jit import jit
+from gingham.scoring.covariance import N_POWER_STEPS
+from gingham.scoring.entries import Entries
 
-_LEAST_VARIANCE = 0.02**2
-_NOISE_FREEDOM = 12.0  # how closely a line's noise level keeps to the block's
-_MOST_VARIANCE = 4.0
+# In standard deviations of the background. An exact pattern earns as much as one this noisy.
+LEAST_NOISE = 0.02
+# Degrees of freedom: how closely the noise of a row or a column keeps to the block's.
+NOISE_FREEDOM = 16.0
+
+_TINY = 1e-9  # guards divisions
 
 
 class Prior(NamedTuple):
@@ -35,44 +39,44 @@ class RowFit(NamedTuple):
 
 
 @jit
-def line_sums(
-    cells: Cells, others: np.ndarray, basis: np.ndarray, shifts: np.ndarray
+def regression_sums(
+    entries: Entries, others: np.ndarray, basis: np.ndarray, shifts: np.ndarray
 ) -> np.ndarray:
-    """Per line, with x the basis and y = score − shift: Σ1, Σx, Σx², Σy, Σxy, Σy², Σsurprise."""
-    n_lines = cells.scores.shape[1]
+    """Σ1, Σx, Σx², Σy, Σxy, Σy² and Σ −ln density, with x the basis and y = score − shift."""
+    n_lines = entries.scores.shape[1]
     sums = np.zeros((7, n_lines))
     # Two at a time, as loading and storing the sums is what takes longest.
     for place in range(0, len(others), 2):
         partner = min(place + 1, len(others) - 1)
         first, second, is_pair = others[place], others[partner], np.float32(partner > place)
         x, shift, x_2, shift_2 = basis[place], shifts[place], basis[partner], shifts[partner]
-        present, present_2 = cells.present[first], cells.present[second]
+        present, present_2 = entries.present[first], entries.present[second]
         for line in range(n_lines):
             weight, weight_2 = present[line], present_2[line] * is_pair
             sums[0, line] += weight + weight_2
             sums[1, line] += weight * x + weight_2 * x_2
             sums[2, line] += weight * (x * x) + weight_2 * (x_2 * x_2)
-        scores, scores_2 = cells.scores[first], cells.scores[second]
+        scores, scores_2 = entries.scores[first], entries.scores[second]
         for line in range(n_lines):
             y = (scores[line] - shift) * present[line]
             y_2 = (scores_2[line] - shift_2) * (present_2[line] * is_pair)
             sums[3, line] += y + y_2
             sums[4, line] += y * x + y_2 * x_2
             sums[5, line] += y * y + y_2 * y_2
-        surprise, surprise_2 = cells.surprise[first], cells.surprise[second]
+        density, density_2 = entries.neg_log_density[first], entries.neg_log_density[second]
         for line in range(n_lines):
             sums[6, line] += (
-                surprise[line] * present[line] + surprise_2[line] * present_2[line] * is_pair
+                density[line] * present[line] + density_2[line] * present_2[line] * is_pair
             )
     return sums
 
 
 @jit
-def leading_profile(by_row: Cells, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+def leading_profile(by_row: Entries, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """The direction in which the block's centred rows vary most, by power iteration."""
     block = np.empty((len(columns), len(rows)))
     for i, row in enumerate(rows):
-        total = count = 1e-9
+        total = count = _TINY
         for column in columns:
             total += by_row.scores[column, row] * by_row.present[column, row]
             count += by_row.present[column, row]
@@ -80,8 +84,8 @@ def leading_profile(by_row: Cells, rows: np.ndarray, columns: np.ndarray) -> np.
             block[j, i] = (by_row.scores[column, row] - total / count) * by_row.present[column, row]
     loadings, profile = np.empty(len(rows)), np.empty(len(columns))
     for i in range(len(rows)):
-        loadings[i] = 1.5 + math.sin(i * i)  # any start that is not orthogonal to the answer
-    for _ in range(8):
+        loadings[i] = 2 + math.sin(i * i)  # any start that is not orthogonal to the answer
+    for _ in range(N_POWER_STEPS):
         for j in range(len(columns)):
             total = 0.0
             for i in range(len(rows)):
@@ -97,7 +101,7 @@ def leading_profile(by_row: Cells, rows: np.ndarray, columns: np.ndarray) -> np.
 
 @jit
 def standardize(profile: np.ndarray) -> None:
-    mean, squares = profile.sum() / len(profile), 1e-200
+    mean, squares = profile.sum() / len(profile), _TINY**4
     for value in profile:
         squares += (value - mean) ** 2
     for j in range(len(profile)):
@@ -108,27 +112,27 @@ def standardize(profile: np.ndarray) -> None:
 def _fit_prior(sums: np.ndarray, members: np.ndarray, has_slope: bool) -> Prior:
     """Moments of the members' least-squares fits, under the best way to assign their signs."""
     fits = np.zeros((2, len(members)))
-    n_rows, n_cells, log_noise, freedom = 0, 0.0, 0.0, 1e-9
+    n_rows, n_entries, log_noise, freedom = 0, 0.0, 0.0, 0.0
     for row in members:
         n, sx, sxx = sums[0, row], sums[1, row], sums[2, row]
         sy, sxy, syy = sums[3, row], sums[4, row], sums[5, row]
         spare = n - 1 - has_slope
         if spare < 1:
             continue
-        slope = (sxy - sx * sy / n) / (sxx - sx * sx / n + 1e-9) if has_slope else 0.0
+        slope = (sxy - sx * sy / n) / (sxx - sx * sx / n + _TINY) if has_slope else 0.0
         offset = (sy - slope * sx) / n
         residual = max(syy - offset * sy - slope * sxy, 0) / spare
         # A geometric mean, corrected for its bias, resists a few rows that do not belong.
-        log_noise += spare * (math.log(residual + _LEAST_VARIANCE) + 1 / spare + 0.27 / spare**2)
+        unbiased = math.log(residual + LEAST_NOISE**2) + 1 / spare + 1 / (3 * spare**2)
+        log_noise += spare * unbiased
         freedom += spare
         fits[0, n_rows], fits[1, n_rows] = offset, slope
         n_rows += 1
-        n_cells += n
+        n_entries += n
     if n_rows < 2:
-        return Prior(1.0, 0.0, 1.0, 0.0, 1.0 * has_slope, 0.5)
+        return Prior(1.0, 0.0, 1.0, 0.0, 1.0 * has_slope, 1 / 2)
     noise = math.exp(log_noise / freedom) * (n_rows / (n_rows - 1) if has_slope else 1.0)
-    noise = min(noise, _MOST_VARIANCE)
-    sampling = noise * n_rows / n_cells
+    sampling = noise * n_rows / n_entries
 
     best, least_cost = Prior(noise, 0.0, 0.0, 0.0, 0.0, 0.0), np.inf
     for rule in range(-1, 1 + has_slope):  # all alike; by the offset's sign; by the slope's
@@ -140,7 +144,7 @@ def _fit_prior(sums: np.ndarray, members: np.ndarray, has_slope: bool) -> Prior:
             slope += sign * fits[1, i] / n_rows
             offset_squares += fits[0, i] ** 2 / n_rows
             slope_squares += fits[1, i] ** 2 / n_rows
-        share = (n_reversed + 0.5) / (n_rows + 1)
+        share = (n_reversed + 1 / 2) / (n_rows + 1)
         offset_spread = max(offset_squares - offset**2 - sampling, sampling / 4)
         slope_spread = max(slope_squares - slope**2 - sampling, sampling / 4) * has_slope
         cost = math.log((offset_spread + sampling) * (slope_spread + sampling)) / 2
@@ -151,36 +155,36 @@ def _fit_prior(sums: np.ndarray, members: np.ndarray, has_slope: bool) -> Prior:
 
 
 @jit
-def _noise_terms(most_cells: int, noise: float) -> np.ndarray:
-    """The constant of a multivariate t density, for each number of cells."""
-    terms = np.empty(most_cells + 2)
-    unit = math.log(math.pi * _NOISE_FREEDOM * noise)
+def _noise_terms(most_entries: int, noise: float) -> np.ndarray:
+    """The constant of a multivariate t density, for each number of entries."""
+    terms = np.empty(most_entries + 2)
+    unit = math.log(math.pi * NOISE_FREEDOM * noise)
     terms[0] = 0
-    terms[1] = math.lgamma((_NOISE_FREEDOM + 1) / 2) - math.lgamma(_NOISE_FREEDOM / 2) - unit / 2
-    for n in range(2, most_cells + 1):
-        terms[n] = terms[n - 2] + math.log((_NOISE_FREEDOM + n - 2) / 2) - unit
+    terms[1] = math.lgamma((NOISE_FREEDOM + 1) / 2) - math.lgamma(NOISE_FREEDOM / 2) - unit / 2
+    for n in range(2, most_entries + 1):
+        terms[n] = terms[n - 2] + math.log((NOISE_FREEDOM + n - 2) / 2) - unit
     return terms
 
 
 @jit
 def fit_rows(
-    by_row: Cells, members: np.ndarray, columns: np.ndarray, profile: np.ndarray, has_slope: bool
+    by_row: Entries, members: np.ndarray, columns: np.ndarray, profile: np.ndarray, has_slope: bool
 ) -> RowFit:
     """Every row's log likelihood ratio for the block, with its offset and slope integrated out."""
-    sums = line_sums(by_row, columns, profile, np.zeros(len(columns)))
+    sums = regression_sums(by_row, columns, profile, np.zeros(len(columns)))
     prior = _fit_prior(sums, members, has_slope)
     n_rows, constants = sums.shape[1], _noise_terms(len(columns), prior.noise)
     fit = np.empty((3, n_rows))
     u, v = prior.offset_spread / prior.noise, prior.slope_spread / prior.noise
     log_shares = math.log(1 - prior.reversed_share), math.log(prior.reversed_share)
-    scale, last_determinant, log_determinant = _NOISE_FREEDOM * prior.noise, 1.0, 0.0
+    scale, last_determinant, log_determinant = NOISE_FREEDOM * prior.noise, 1.0, 0.0
     for row in range(n_rows):
         n, sx, sxx = sums[0, row], sums[1, row], sums[2, row]
         sy, sxy, syy = sums[3, row], sums[4, row], sums[5, row]
         determinant = (1 + u * n) * (1 + v * sxx) - u * v * sx * sx
         if determinant != last_determinant:  # it is the same for all rows without gaps
             last_determinant, log_determinant = determinant, math.log(determinant)
-        power, best, best_side = (_NOISE_FREEDOM + n) / 2, 1.0, 0
+        power, best, best_side = (NOISE_FREEDOM + n) / 2, 1.0, 0
         for side in range(2):
             a, b = (1 - 2 * side) * prior.offset, (1 - 2 * side) * prior.slope
             left, tilt = sy - a * n - b * sx, sxy - a * sx - b * sxx
@@ -200,7 +204,7 @@ def fit_rows(
     return RowFit(fit[0], fit[1], fit[2], prior)
 
 
-def fit_block(by_row: Cells, rows: np.ndarray, columns: np.ndarray, has_slope: bool) -> RowFit:
+def fit_block(by_row: Entries, rows: np.ndarray, columns: np.ndarray, has_slope: bool) -> RowFit:
     """Every row against a block whose profile is not yet known."""
     profile = leading_profile(by_row, rows, columns) if has_slope else np.zeros(len(columns))
     return fit_rows(by_row, rows, columns, profile, has_slope)
@@ -208,17 +212,19 @@ def fit_block(by_row: Cells, rows: np.ndarray, columns: np.ndarray, has_slope: b
 
 @jit
 def fit_columns(
-    by_column: Cells, rows: np.ndarray, members: np.ndarray, fit: RowFit
+    by_column: Entries, rows: np.ndarray, members: np.ndarray, fit: RowFit
 ) -> tuple[np.ndarray, np.ndarray]:
     """Every column's log likelihood ratio, given the rows' fit, and its place in the profile."""
     offsets, slopes = np.empty(len(rows)), np.empty(len(rows))
     for place, row in enumerate(rows):
         offsets[place], slopes[place] = fit.offsets[row], fit.slopes[row]
-    sums = line_sums(by_column, rows, slopes, offsets)
+    sums = regression_sums(by_column, rows, slopes, offsets)
     # The rows were fitted to the member columns, which flatters those and wrongs the others.
     prior, k = fit.prior, len(members)
     fitted = prior.offset_spread / (prior.offset_spread + prior.noise / k)
-    leverage = min((fitted + prior.slope_spread / (prior.slope_spread + prior.noise / k)) / k, 0.5)
+    leverage = min(
+        (fitted + prior.slope_spread / (prior.slope_spread + prior.noise / k)) / k, 1 / 2
+    )
     noise = prior.noise * (1 + leverage)
     inflation = np.ones(sums.shape[1])
     for column in members:
@@ -230,7 +236,7 @@ def fit_columns(
         n, sxx, sxy, syy = sums[0, column], sums[2, column], sums[4, column], sums[5, column]
         profile[column] = sxy / (sxx + noise)
         misfit = max(syy - profile[column] * sxy, 0) * inflation[column]
-        loss = (_NOISE_FREEDOM + n) / 2 * math.log(1 + misfit / (_NOISE_FREEDOM * noise))
+        loss = (NOISE_FREEDOM + n) / 2 * math.log(1 + misfit / (NOISE_FREEDOM * noise))
         evidence[column] = (
             sums[6, column] + constants[int(n)] - math.log(1 + sxx / noise) / 2 - loss
         )

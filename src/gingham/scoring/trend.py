@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from gingham.evidence.background import Cells
 from gingham.kernels.jit import jit
+from gingham.scoring.entries import Entries
 
 
 @jit
-def follow_order(by_row: Cells, ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def follow_order(by_row: Entries, ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row's direction along the columns (0 if it breaks the order), and its evidence.
 
-    Of the k! orders of a row's k observed cells, two follow the trend.
+    Of the k! orders of a row's k observed entries, two follow the trend.
     """
     n_rows = by_row.scores.shape[1]
     directions, evidence = np.zeros(n_rows), np.zeros(n_rows)
@@ -33,7 +33,7 @@ def follow_order(by_row: Cells, ordered: np.ndarray) -> tuple[np.ndarray, np.nda
     return directions, evidence
 
 
-def column_order(block: Cells, signs: np.ndarray) -> np.ndarray:
+def column_order(block: Entries, signs: np.ndarray) -> np.ndarray:
     """Order a block's columns (the first axis) by how many others each lies above."""
     scores = np.where(block.present > 0, block.scores * signs, np.nan)
     n_seen = block.present.sum(axis=0)

@@ -1,1 +1,0 @@
-"""How much a bicluster stands out from the background, in nats."""

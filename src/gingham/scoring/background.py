@@ -1,0 +1,157 @@
+"""What a matrix is like without its biclusters: the one model behind every search and test."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from gingham.bicluster import Bicluster
+from gingham.kernels.sets import incidence
+from gingham.kernels.slabs import by_rows
+from gingham.scoring.covariance import Covariance, Profiles, unit_rows
+from gingham.scoring.entries import Entries, neg_log_densities
+from gingham.scoring.findings import as_mask
+from gingham.scoring.noise import Noise, at_unit_scale, fit_noise
+from gingham.scoring.ties import DISCRETE, at_floor, first_copies, jittered, normal_scores, scale_of
+
+# Samples count as correlated once factors hold this share of the variance. Planted blocks leave
+# half of it at most, and real studies have from 0.15 to 0.85.
+CORRELATED_SHARE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    """A level and a spread for each row and column, and the correlation between columns.
+
+    Its parts are fitted when they are first needed.
+    """
+
+    values: np.ndarray  # at unit scale
+    scale: str  # see `scale_of`
+    abundance: np.ndarray | None  # of each row, where that says how well it is measured
+    is_floor: np.ndarray
+    originals: np.ndarray  # for each row, the first that is identical to it
+    covered: np.ndarray  # entries that known blocks explain: scored, but left out of the fit
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> "Background":
+        is_floor, unit_values = at_floor(values), at_unit_scale(values)
+        scale = scale_of(unit_values, is_floor)
+        abundance = unit_values.sum(axis=1, where=~np.isnan(values)) / np.maximum(
+            np.sum(~np.isnan(values), axis=1), 1
+        )
+        originals = np.arange(len(values))
+        if scale in DISCRETE:
+            # Scaling a row hides its mean, but not how far that is from its floor.
+            abundance -= np.nan_to_num(np.fmin.reduce(unit_values, axis=1))
+        else:
+            # Identical rows are one measurement, and must not vouch for each other.
+            originals = first_copies(values)
+            unit_values[originals != np.arange(len(values))] = np.nan
+        covered = np.zeros(values.shape, dtype=bool)
+        return cls(
+            unit_values,
+            scale,
+            None if scale == "relative" else abundance,
+            is_floor,
+            originals,
+            covered,
+        )
+
+    def with_copies(self, found: Bicluster) -> Bicluster:
+        """Add the rows that are identical to its members."""
+        rows = np.flatnonzero(as_mask(found.rows, len(self.values))[self.originals])
+        places = found.rows.searchsorted(self.originals[rows])
+        return found.replace(rows=rows, signs=None if found.signs is None else found.signs[places])
+
+    @property
+    def is_discrete(self) -> bool:
+        return self.scale in DISCRETE
+
+    @property
+    def is_correlated(self) -> bool:
+        return self.covariance.shared > CORRELATED_SHARE
+
+    @cached_property
+    def usable(self) -> np.ndarray:
+        return ~(np.isnan(self.values) | self.covered)
+
+    @cached_property
+    def noise(self) -> Noise:
+        return fit_noise(self.values, self.usable, self.abundance)
+
+    @cached_property
+    def profiles(self) -> Profiles:
+        """Centred rows, scaled by the trend of the noise and not by their own variation."""
+
+        def centred(scores: np.ndarray, usable: np.ndarray, scales: np.ndarray) -> np.ndarray:
+            level = unit_rows(self._level * usable)
+            return (scores * usable - level * np.vecdot(scores, level)[:, None]) * scales[:, None]
+
+        scales = self.noise.row_scales / self.noise.row_trend
+        return Profiles.of(by_rows(centred, self.noise.scores, self.usable, scales), self._freedom)
+
+    @cached_property
+    def covariance(self) -> Covariance:
+        return Covariance.of(self.profiles.rows)
+
+    @cached_property
+    def filled(self) -> np.ndarray:
+        """The profiles with their gaps predicted. Left at 0, shared gaps make rows look alike."""
+        return self.covariance.filled(self.profiles.rows, ~self.usable)
+
+    @cached_property
+    def whitened(self) -> Profiles:
+        return Profiles.of(self.covariance.whitened(self.filled), self._freedom)
+
+    @cached_property
+    def ranked(self) -> "Background":
+        """The background of the rows' normal scores, which have neither ties nor outliers."""
+        if self.is_discrete:
+            noise = fit_noise(jittered(self.values), self.usable & ~self.is_floor, self.abundance)
+        else:
+            noise = self.noise
+        keys = np.where(np.isnan(self.values), np.float32(np.nan), noise.scores)
+        scores = normal_scores(keys, self.is_floor)
+        return replace(self, values=scores, is_floor=np.zeros_like(self.is_floor))
+
+    @cached_property
+    def residuals(self) -> Noise:
+        """Each score less what the other samples predict, at unit variance."""
+        if not len(self.covariance.variances):
+            ones = [np.ones(n, dtype=np.float32) for n in self.values.shape]
+            return Noise(self.noise.scores, ones[0], ones[0], ones[1], False)
+        filled = self.covariance.filled(self.noise.scores, ~self.usable)
+        errors = self.covariance.prediction_errors(filled) + (self.noise.scores - filled)
+        errors[np.isnan(self.values)] = np.nan
+        return fit_noise(errors, self.usable, None)
+
+    def entries(self) -> Entries:
+        """For the block models. Entries at a floor agree perfectly but say nothing."""
+        residuals, present = self.residuals, self.usable & ~self.is_floor
+        densities = neg_log_densities(residuals.scores, present)
+        densities += np.log(residuals.row_scales)[:, None]
+        densities += np.log(residuals.column_scales)
+        return Entries(self.noise.scores, present.astype(np.float32), densities)
+
+    def contrasts(self, groups: np.ndarray) -> np.ndarray:
+        """For each mask of columns, the unit profile of a row that is raised in them."""
+        raised = groups * self._level
+        return unit_rows(raised - self._level * (raised @ self._level)[..., None])
+
+    def summed(self, members: list[np.ndarray]) -> np.ndarray:
+        """For each set of rows, the sum of their profiles."""
+        return incidence(members, len(self.values)).astype(np.float32) @ self.filled
+
+    def activities(self, profiles: np.ndarray) -> np.ndarray:
+        """Profiles in proportion to the values, where noisy columns are not turned down."""
+        return profiles * self.noise.column_scales
+
+    @cached_property
+    def _freedom(self) -> np.ndarray:
+        return np.maximum(np.count_nonzero(self.usable, axis=1) - 1, 1)
+
+    @cached_property
+    def _level(self) -> np.ndarray:
+        """The unit profile of a row that is raised in all columns."""
+        return unit_rows(1 / self.noise.column_scales)

@@ -1,0 +1,116 @@
+"""Matrices that are a grid of flat tiles, such as checkerboards and textbook examples.
+
+There the blocks are all the structure there is, and would pass for levels and factors.
+"""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from gingham.bicluster import Bicluster
+from gingham.scoring.affine import LEAST_NOISE
+from gingham.scoring.chance import choice_cost
+from gingham.scoring.covariance import EDGE_MARGIN, leading_axis
+from gingham.scoring.findings import Finding, as_mask, direction, untested
+from gingham.scoring.noise import CLEARLY
+
+
+class Grid(NamedTuple):
+    values: np.ndarray
+    row_groups: np.ndarray  # a mask for each group
+    column_groups: np.ndarray
+    is_empty: np.ndarray  # for each tile: is it at the level that surrounds the blocks?
+    empty_level: float
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> "Grid | None":
+        """None unless both rows and columns fall into groups that leave nothing but noise."""
+        largest = np.fmax.reduce(np.abs(values), None)
+        values = (values / (largest or 1)).astype(np.float32)
+        is_observed = ~np.isnan(values)
+        filled = np.where(is_observed, values, np.nanmean(values))
+        if (rows := _groups(filled)) is None or (columns := _groups(filled.T)) is None:
+            return None
+        counts = np.maximum(rows @ is_observed.astype(float) @ columns.T, 1)
+        levels = rows @ np.nan_to_num(values).astype(float) @ columns.T / counts
+        residuals = np.nan_to_num(values - rows.T @ levels @ columns)
+        tiles = (residuals[np.ix_(*tile)] for tile in product(rows, columns))
+        if any(_leading_component(tile) is not None for tile in tiles):
+            return None  # a tile with a pattern in it is a piece of another kind of block
+        noise = max(residuals.std(), np.finfo(np.float32).eps)
+        # The level that surrounds the blocks is met in every group of rows and of columns.
+        for tile in np.argsort(np.abs(levels), None):
+            errors = noise * np.sqrt(1 / counts + 1 / counts.flat[tile])
+            is_same = np.abs(levels - levels.flat[tile]) < CLEARLY * errors
+            if is_same.any(axis=0).all() and is_same.any(axis=1).all():
+                return cls(values, rows, columns, is_same, levels.flat[tile])
+        return cls(values, rows, columns, np.zeros(levels.shape, dtype=bool), np.nan)
+
+    def blocks(self) -> list[Bicluster]:
+        """The fewest largest blocks of the tiles that are not empty; in a checkerboard, each."""
+        if not self.is_empty.any():
+            return [Bicluster(r, c) for r in self.row_groups for c in self.column_groups]
+        filled = ~self.is_empty
+        spans = [
+            np.outer((filled >= columns).all(axis=1), columns)
+            for columns in np.unique(filled[filled.any(axis=1)], axis=0)
+        ]
+        places = [
+            Bicluster(span.any(axis=1) @ self.row_groups, span.any(axis=0) @ self.column_groups)
+            for span in spans
+        ]
+        n_covering, needed = np.sum(spans, axis=0), []
+        for span, place in sorted(zip(spans, places, strict=True), key=lambda pair: pair[1].area):
+            if (n_covering[span] > 1).all():
+                n_covering -= span
+            else:
+                needed.append(place)
+        return needed
+
+    def finding(self, place: Bicluster) -> Finding:
+        """A normal fitted to the block's entries, against one fitted to the whole matrix."""
+        tiles = (
+            self.row_groups[:, place.rows].sum(axis=1),
+            self.column_groups[:, place.columns].sum(axis=1),
+        )
+        block = self.values[np.ix_(place.rows, place.columns)]
+        entries = block[~np.isnan(block)]
+        if 2 * (tiles[0] @ self.is_empty @ tiles[1]) > place.area or len(entries) < 2:
+            return untested(place)
+        scores = (entries - np.nanmean(self.values)) / np.nanstd(self.values)
+        variance = scores.var() + LEAST_NOISE**2
+        gain = len(scores) / 2 * (np.mean(scores**2) - 1 - np.log(variance))
+        evidence = gain - choice_cost(self.values.shape, place.shape) - np.log(len(scores))
+        if not self.is_empty.any():
+            return Finding(evidence, "block", "constant", np.ones(len(place.rows)))
+        rises = np.nansum(block - self.empty_level, axis=1)
+        return Finding(evidence, "block", direction(rises), rises)
+
+
+def _groups(values: np.ndarray) -> np.ndarray | None:
+    """Halve the rows at a clear gap until each group is noise. None where there is no gap."""
+    unsplit, groups = [np.arange(len(values))], []
+    while unsplit:
+        rows = unsplit.pop()
+        places = _leading_component(values[rows] - values[rows].mean(axis=0))
+        if places is None:
+            groups.append(as_mask(rows, len(values)))
+            continue
+        order = np.argsort(places)
+        gaps = np.diff(places[order])[1:-1]
+        if not gaps.max(initial=0) > 1 or (len(groups) + len(unsplit)) ** 2 > len(values):
+            return None
+        unsplit += np.split(rows[order], [2 + gaps.argmax()])
+    return np.array(groups) if len(groups) > 1 else None
+
+
+def _leading_component(centred: np.ndarray) -> np.ndarray | None:
+    """The rows' places along it, in deviations of the noise. None if it is noise itself."""
+    n_rows, n_columns = centred.shape
+    places = centred @ leading_axis(centred)
+    left = max(np.sum(centred**2, dtype=float) - places @ places, 0)
+    noise = np.sqrt(max(left / max((n_rows - 2) * (n_columns - 1), 1), np.finfo(np.float32).eps))
+    # The largest singular value of noise, with room for the fluctuations of a small matrix.
+    edge = EDGE_MARGIN * (np.sqrt(n_rows) + np.sqrt(n_columns) + 1)
+    return places / noise if n_rows > 2 and np.linalg.norm(places) > edge * noise else None

@@ -1,0 +1,36 @@
+"""The genes that mark a group of samples."""
+
+import numpy as np
+
+from gingham.scoring.background import Background
+from gingham.scoring.covariance import robust_variance
+from gingham.scoring.noise import CLIP, N_ROUNDS
+
+# The least z-score of a member gene: about one in 400 reaches it by chance.
+LEAST_Z = 3.0
+# The best genes, whose mean shows how strong a module or a group is.
+N_HUBS = 6
+
+
+def z_scores(background: Background, groups: np.ndarray) -> np.ndarray:
+    """Of each gene's moderated t-test, for each mask of columns against the rest."""
+    correlations = background.contrasts(groups) @ background.filled.T
+    # Wallace's approximation to the normal quantile of a t.
+    freedom = (background.profiles.freedom + background.profiles.prior - 3 / 2).astype(np.float32)
+    left = np.maximum(1 - correlations**2, np.finfo(np.float32).eps)
+    return np.copysign(np.sqrt(-freedom * np.log(left)), correlations)
+
+
+def best_markers(z: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+    """A mask of genes for each row of `z`. A gene marks only the group that it fits best."""
+    z = np.abs(z)
+    markers = (z > LEAST_Z) & (z == z.max(axis=0))
+    t_statistics = np.sqrt(freedom * np.expm1(np.minimum(z**2 / freedom, LEAST_Z**2)))
+    for own, t, is_marker in zip(z, t_statistics, markers, strict=True):
+        # Where most genes differ, the markers are those that stand out among them.
+        is_marker &= t > min(CLIP * np.sqrt(robust_variance(t)), np.sort(t)[-N_HUBS:].mean() / 2)
+        for _ in range(N_ROUNDS):
+            if is_marker.any():  # keep those that are likelier to be markers than not
+                usual = np.median(own[is_marker])
+                is_marker &= own > usual / 2 + np.log(len(own) / is_marker.sum()) / usual
+    return markers

@@ -1,0 +1,204 @@
+"""z-scores: each entry against the level and the spread of its row and its column."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtr, chdtrc
+from scipy.stats import rankdata
+
+from gingham.kernels.slabs import over_slabs, sampled_rows
+
+# In standard deviations. Beyond it an entry no longer pulls on a level or a spread.
+CLIP = 2.5
+# Rounds of fitting levels and spreads in turn; the first is unclipped.
+N_ROUNDS = 3
+# The degree of the trends in abundance: enough for a bend at the detection limit.
+TREND_DEGREE = 3
+# In standard errors. An effect that is less clear is taken as absent, which keeps patterns exact.
+CLEARLY = 4.0
+# In standard deviations. Larger entries are cut, so that one typing error cannot swamp the sums.
+LARGEST = 1000.0
+
+
+class Noise(NamedTuple):
+    """`scores` are 0 where an entry is missing."""
+
+    scores: np.ndarray
+    row_scales: np.ndarray
+    row_trend: np.ndarray  # the scale that a row's abundance leads one to expect
+    column_scales: np.ndarray
+    has_row_levels: bool
+
+
+def at_unit_scale(values: np.ndarray) -> np.ndarray:
+    """A float32 copy with the bulk of the entries around 0, at a spread of about 1."""
+    sample = values[sampled_rows(values.shape)]
+    sample = sample[~np.isnan(sample)]
+    centre = np.median(sample)
+    deviations = np.abs(sample[sample != centre] - centre)
+    spread = np.median(deviations) if len(deviations) else 1.0
+    limit = LARGEST * spread
+    return (np.clip(values - centre, -limit, limit) / spread).astype(np.float32)
+
+
+def fit_noise(values: np.ndarray, usable: np.ndarray, abundance: np.ndarray | None) -> Noise:
+    """Fit to the `usable` entries, and score all.
+
+    A row's variance is shrunk towards its trend in `abundance`, as in limma-trend. A column's
+    level and variance have such trends too, since depth matters most near the detection limit.
+    """
+    fit = _Fit(values, usable, _polynomials(abundance, len(values)))
+    for number in range(N_ROUNDS):
+        clip = CLIP if number else np.inf
+        fit.update_rows(clip)
+        fit.update_columns(CLIP)
+    scores = np.empty(values.shape, dtype=np.float32)
+    over_slabs(lambda rows: np.copyto(scores[rows], fit.scores(rows)), values.shape)
+    column_scales = np.exp(fit.column_log_scales[0])
+    return Noise(scores, fit.row_scales, fit.row_trend, column_scales, fit.has_row_levels)
+
+
+class _Fit:
+    """Entry (i, j) is row_levels[i] + basis[i] · column_levels[:, j], plus noise."""
+
+    def __init__(self, values: np.ndarray, usable: np.ndarray, basis: np.ndarray) -> None:
+        self.is_missing = np.isnan(values)
+        self.values, self.basis = np.where(self.is_missing, np.float32(0), values), basis
+        self.usable = usable
+        self.row_levels = np.zeros(len(values), dtype=np.float32)
+        self.row_scales = self.row_trend = np.ones(len(values), dtype=np.float32)
+        self.column_levels = np.zeros((basis.shape[1], values.shape[1]), dtype=np.float32)
+        self.column_log_scales = self.column_levels.copy()
+        self.has_row_levels = False
+
+    def scores(self, rows: slice) -> np.ndarray:
+        return self._residuals(rows) * self._precisions(rows) * ~self.is_missing[rows]
+
+    def _residuals(self, rows: slice) -> np.ndarray:
+        residuals = self.values[rows] - self.basis[rows] @ self.column_levels
+        residuals -= self.row_levels[rows, None]
+        return residuals
+
+    def _precisions(self, rows: slice) -> np.ndarray:
+        precisions = np.exp(self.basis[rows] @ -self.column_log_scales)
+        precisions /= self.row_scales[rows, None]
+        return precisions
+
+    def _clipped(self, rows: slice, clip: float) -> tuple[np.ndarray, np.ndarray]:
+        """The usable entries' scores, and their inverse standard deviations."""
+        weights = self._precisions(rows) * self.usable[rows]
+        scores = self._residuals(rows) * weights
+        return np.clip(scores, -clip, clip, out=scores), weights
+
+    def _row_sums(self, clip: float, rows: slice) -> np.ndarray:
+        scores, weights = self._clipped(rows, clip)
+        squares = scores**2
+        pairs = (weights, weights), (weights, scores), (scores, scores), (squares, squares)
+        return np.array([np.count_nonzero(weights, axis=1), *(np.vecdot(*one) for one in pairs)])
+
+    def update_rows(self, clip: float) -> None:
+        parts = over_slabs(partial(self._row_sums, clip), self.values.shape)
+        counts, precisions, pulls, squares, fourths = np.hstack(parts)
+        tiny = np.finfo(np.float32).eps
+        steps = pulls / (precisions + tiny)
+        # About the row's own level if rows have one, so that the two are not confounded.
+        freedom = np.maximum(counts - 1, tiny)
+        variances = np.maximum(squares - steps * pulls, 0) / freedom / _clipped_variance(clip)
+        is_seen = variances > tiny
+        logs = np.log(self.row_scales) + np.log(np.where(is_seen, variances, 1)) / 2
+        logs += is_seen / (2 * np.maximum(freedom, 1))  # the bias of a log variance
+        kurtosis = np.median(fourths * counts / (squares**2 + tiny))
+        errors = np.where(is_seen, max(kurtosis - 1, 2) / 4 / freedom, 1 / tiny)
+        trend = self._trend(logs, is_seen)
+        scales = np.exp(trend + _shrunk(logs - trend, errors)[0])
+        errors = (scales / self.row_scales) ** 2 / (precisions + tiny)
+        levels, differ = _shrunk(self.row_levels + steps, errors)
+        # Levels that agree far better than chance have been fitted before: the rows are centred.
+        self.has_row_levels = differ or CLEARLY * np.var(self.row_levels + steps) < np.median(
+            errors
+        )
+        self.row_levels = levels.astype(np.float32)
+        self.row_scales, self.row_trend = np.array([scales, np.exp(trend)], dtype=np.float32)
+
+    def _trend(self, logs: np.ndarray, is_seen: np.ndarray) -> np.ndarray:
+        """Robust, so that rows that respond to the experiment do not raise it."""
+        trend = np.full(len(logs), np.median(logs))
+        for _ in range(N_ROUNDS if self.basis.shape[1] > 1 else 0):
+            limit = CLIP * np.median(np.abs(logs - trend))
+            deviations = np.clip(logs - trend, -limit, limit) * is_seen
+            effects = deviations @ self.basis / len(logs)
+            is_clear = np.abs(effects) * np.sqrt(len(logs)) > CLEARLY * deviations.std() / 2
+            trend += self.basis @ (effects * is_clear)
+        return trend
+
+    def _column_sums(self, clip: float, rows: slice) -> np.ndarray:
+        scores, weights = self._clipped(rows, clip)
+        basis, seen = self.basis[rows].T, self.usable[rows].astype(np.float32)
+        products = (basis[:, None] * basis).reshape(-1, basis.shape[1])
+        excess = scores**2 / np.float32(_clipped_variance(clip)) - seen
+        return np.vstack(
+            [
+                products @ weights**2,
+                products @ seen,
+                basis @ (weights * scores),
+                basis @ excess,
+                np.einsum("ij,ij->j", excess, excess),
+            ],
+            dtype=float,
+        )
+
+    def update_columns(self, clip: float) -> None:
+        sums = np.sum(over_slabs(partial(self._column_sums, clip), self.values.shape), axis=0)
+        size = self.basis.shape[1]
+        *grams, pulls, excess, squares = np.split(sums, np.cumsum([size**2] * 2 + [size] * 2))
+        counts = grams[1][0] + 1
+        steps, errors = _solved(grams[0], pulls)
+        self.column_levels = _shrunk_trends(self.column_levels + steps, errors)
+        steps, errors = _solved(grams[1], excess)
+        # The first step is the whole column's, and may be large.
+        steps[0] = np.log1p(np.maximum(steps[0], 1 / counts - 1))
+        steps[1:] = np.clip(steps[1:], -1 / size, 1 / size)
+        steps[0] -= np.median(steps[0])
+        errors *= max(np.median(squares / counts), 2) / 4
+        self.column_log_scales = _shrunk_trends(self.column_log_scales + steps / 2, errors)
+
+
+def _solved(grams: np.ndarray, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's least-squares coefficients and their variances. The ridge is one entry's."""
+    size = len(sums)
+    by_column = grams.T.reshape(-1, size, size)
+    ridge = max(grams[0].mean() / LARGEST, np.finfo(np.float32).tiny)
+    inverses = np.linalg.inv(by_column + ridge * np.eye(size))
+    return np.einsum("jkl,lj->kj", inverses, sums), np.einsum("jkk->kj", inverses).copy()
+
+
+def _shrunk_trends(estimates: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    shrunk = np.array([_shrunk(*one)[0] for one in zip(estimates, errors, strict=True)])
+    shrunk[1:] -= np.median(shrunk[1:], axis=1, keepdims=True)  # a shared trend is the rows'
+    return shrunk.astype(np.float32)
+
+
+def _shrunk(estimates: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, bool]:
+    """Empirical Bayes, given each estimate's variance; and whether they clearly differ at all."""
+    deviations = estimates - np.median(estimates)
+    excess = np.mean(np.minimum(deviations**2 / errors, LARGEST)) - 1
+    is_real = bool(excess > max(1 / CLEARLY, CLEARLY * np.sqrt(2 / len(estimates))))
+    variance = is_real * excess / np.mean(1 / errors)
+    # Limited translation: a lone extreme row or column keeps most of its effect.
+    limit = CLEARLY / (1 + is_real) * np.sqrt(errors)
+    return estimates - np.clip(deviations * errors / (errors + variance), -limit, limit), is_real
+
+
+def _clipped_variance(clip: float) -> float:
+    """Of a standard normal."""
+    return 1.0 if clip == np.inf else float(chdtr(3, clip**2) + clip**2 * chdtrc(1, clip**2))
+
+
+def _polynomials(abundance: np.ndarray | None, n_rows: int) -> np.ndarray:
+    """Legendre's, in the rank of abundance, at mean square 1. Without one, just the constant."""
+    if abundance is None:
+        return np.ones((n_rows, 1), dtype=np.float32)
+    places = (2 * rankdata(abundance) - 1) / n_rows - 1
+    basis = np.polynomial.legendre.legvander(places, TREND_DEGREE)
+    return (basis * np.sqrt(2 * np.arange(TREND_DEGREE + 1) + 1)).astype(np.float32)

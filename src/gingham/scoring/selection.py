@@ -1,0 +1,116 @@
+"""What is reported: biclusters beyond chance that do not repeat a better one."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+from gingham.bicluster import Bicluster
+from gingham.kernels.sets import marked_share
+from gingham.kernels.slabs import shared_map
+from gingham.scoring.blocks import block_finding
+from gingham.scoring.findings import as_mask, evidence_of
+from gingham.scoring.scorer import Scorer
+
+# A bicluster repeats the better ones if they hold this share of it.
+MOST_REPEATED = 0.5
+# Sample groups need only differ from independent samples, which nearly any real samples do. The
+# first few tell a reader the layout of the study; more would bury the modules.
+MOST_GROUPS = 8
+# The correlation at which two groups of samples, or one and the rest, count as the same.
+SAME_SAMPLES = 0.8
+
+CHANCE, REPEAT = "no better than chance", "mostly repeating a better one"
+
+
+def strength(evidence: float, area: int) -> float:
+    """Dividing by the root of the area puts a block ahead of its parts and of its unions."""
+    return evidence / np.sqrt(area)
+
+
+def by_strength(tested: Iterable[Bicluster]) -> list[Bicluster]:
+    return sorted(tested, key=lambda one: -strength(evidence_of(one), one.area))
+
+
+def screen(scorer: Scorer, places: list[Bicluster], dropped: Counter[str]) -> list[Bicluster]:
+    """Test any method's biclusters. Blocks go first, and the others must hold without them."""
+    scorer.warm_up()
+    tested = by_strength(shared_map(scorer.assess, places, "Testing biclusters"))
+    blocks = distinct_blocks(scorer, [one for one in tested if one.kind == "block"], dropped)
+    others = [one for one in tested if one.kind != "block"]
+    if blocks:
+        passed = _beyond_chance(others, scorer.threshold, dropped, CHANCE)
+        retested = shared_map(scorer.without(blocks).assess, passed, "Testing what blocks leave")
+        others = by_strength(_beyond_chance(retested, scorer.threshold, dropped, REPEAT))
+    return blocks + distinct(scorer, others, blocks, dropped)
+
+
+def distinct_blocks(
+    scorer: Scorer, tested: list[Bicluster], dropped: Counter[str]
+) -> list[Bicluster]:
+    """Of these blocks, best first, those that hold without the entries of the better ones."""
+    passed = _beyond_chance(tested, scorer.threshold, dropped, CHANCE)
+    if not passed:
+        return []
+    is_covered = np.zeros(scorer.background.values.shape, dtype=bool)
+    entries = scorer.entries._replace(present=scorer.entries.present.copy())
+    kept = []
+    for one in passed:
+        repeated = marked_share(is_covered, one.rows, one.columns)
+        # Tiles and sets of ones are not tested entry by entry.
+        is_whole = repeated == 0 or scorer.grid is not None or one.pattern == "ones"
+        if repeated < MOST_REPEATED and (
+            is_whole or block_finding(entries, one, scorer.models).evidence > scorer.threshold
+        ):
+            kept.append(one)
+            place = np.ix_(one.rows, one.columns)
+            is_covered[place], entries.present[place] = True, 0
+        else:
+            dropped[REPEAT] += 1
+    return kept
+
+
+def distinct(
+    scorer: Scorer, tested: list[Bicluster], blocks: list[Bicluster], dropped: Counter[str]
+) -> list[Bicluster]:
+    """Of these modules and sample groups, best first, those that say something new."""
+    is_covered = np.zeros(scorer.background.values.shape, dtype=bool)
+    n_columns = len(is_covered.T)
+    kept: list[Bicluster] = []
+    groups: list[Bicluster] = []
+    for one in _beyond_chance(tested, scorer.threshold, dropped, CHANCE):
+        is_group, inside = one.kind == "sample group", as_mask(one.columns, n_columns)
+        is_told = any(
+            is_group or other.kind == "block" or _shared(one, other) >= MOST_REPEATED
+            for other in groups + blocks
+            if is_same_split(inside, as_mask(other.columns, n_columns))
+        )
+        if is_told or marked_share(is_covered, one.rows, one.columns) >= MOST_REPEATED:
+            dropped[REPEAT] += 1
+        elif not is_group:
+            kept.append(one)
+            is_covered[np.ix_(one.rows, one.columns)] = True
+        elif len(groups) < MOST_GROUPS:
+            kept.append(one)
+            groups.append(one)
+        else:
+            dropped[f"beyond the first {MOST_GROUPS} sample groups"] += 1
+    return kept
+
+
+def _shared(one: Bicluster, other: Bicluster) -> float:
+    return float(np.isin(one.rows, other.rows).mean())
+
+
+def is_same_split(first: np.ndarray, second: np.ndarray) -> bool:
+    centred = first - first.mean(), second - second.mean()
+    limit = SAME_SAMPLES * np.linalg.norm(centred[0]) * np.linalg.norm(centred[1])
+    return bool(abs(centred[0] @ centred[1]) > limit)
+
+
+def _beyond_chance(
+    tested: list[Bicluster], threshold: float, dropped: Counter[str], reason: str
+) -> list[Bicluster]:
+    passed = [one for one in tested if evidence_of(one) > threshold]
+    dropped[reason] += len(tested) - len(passed)
+    return passed
