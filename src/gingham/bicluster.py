@@ -16,7 +16,11 @@ class Bicluster:
     rows, columns : indices in any order, or boolean masks
     row_names, column_names : one name per index given, where known
     signs : +1 or -1 per row given; -1 marks a row that runs the other way
+    weights : per row given, how closely it follows the activity, with the row's sign
+    activity : per column of the whole matrix, how active the bicluster is there
     kind : "module", "sample group" or "block": the null model that it was tested against
+    response : "on/off" if its columns stand apart from the rest, "graded" if they shade into them
+    family : a number from 1 that related or nested biclusters share; the first heads the family
     pattern : what the rows have in common, in plain words
     scores : measure name to value
     row_stability, column_stability : per index given, the share of repeated runs that kept it
@@ -31,7 +35,11 @@ class Bicluster:
         row_names: Sequence[str] | None = None,
         column_names: Sequence[str] | None = None,
         signs: Sequence[int] | np.ndarray | None = None,
+        weights: Sequence[float] | np.ndarray | None = None,
+        activity: Sequence[float] | np.ndarray | None = None,
         kind: str | None = None,
+        response: str | None = None,
+        family: int | None = None,
         pattern: str | None = None,
         scores: Mapping[str, float] | None = None,
         row_stability: Sequence[float] | np.ndarray | None = None,
@@ -43,6 +51,7 @@ class Bicluster:
             ("row_names", row_names, given_rows),
             ("column_names", column_names, given_columns),
             ("signs", signs, given_rows),
+            ("weights", weights, given_rows),
             ("row_stability", row_stability, given_rows),
             ("column_stability", column_stability, given_columns),
         ]:
@@ -55,10 +64,13 @@ class Bicluster:
         self.row_names = _reordered(row_names, row_order)
         self.column_names = _reordered(column_names, column_order)
         self.signs = None if signs is None else np.asarray(signs, dtype=np.int64)[row_order]
-        self.kind, self.pattern = kind, pattern
+        self.weights = _numbers(weights, row_order)
+        self.activity = None if activity is None else np.array(activity, dtype=float)
+        self.kind, self.response, self.pattern = kind, response, pattern
+        self.family = None if family is None else int(family)
         self.scores = dict(scores or {})
-        self.row_stability = _shares(row_stability, row_order)
-        self.column_stability = _shares(column_stability, column_order)
+        self.row_stability = _numbers(row_stability, row_order)
+        self.column_stability = _numbers(column_stability, column_order)
         self.methods = None if methods is None else [str(name) for name in methods]
 
     @property
@@ -84,7 +96,7 @@ class Bicluster:
         return Bicluster(**(vars(self) | changes))
 
     def __eq__(self, other: object) -> bool:
-        """Biclusters are equal when they hold the same cells."""
+        """Biclusters are equal when they hold the same entries."""
         if not isinstance(other, Bicluster):
             return NotImplemented
         return np.array_equal(self.rows, other.rows) and np.array_equal(self.columns, other.columns)
@@ -134,8 +146,8 @@ def _sorted(indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.unique(indices, return_index=True)
 
 
-def _shares(shares: Sequence[float] | np.ndarray | None, order: np.ndarray) -> np.ndarray | None:
-    return None if shares is None else np.asarray(shares, dtype=float)[order]
+def _numbers(given: Sequence[float] | np.ndarray | None, order: np.ndarray) -> np.ndarray | None:
+    return None if given is None else np.asarray(given, dtype=float)[order]
 
 
 def _reordered(names: Sequence[str] | None, order: np.ndarray) -> list[str] | None:

@@ -188,11 +188,14 @@ def without_zero_lines(values: Values, block: Bicluster) -> Bicluster:
 
 
 def locate(biclusters: Sequence[Bicluster], matrix: Matrix) -> list[Bicluster]:
-    """Find someone's biclusters in a matrix: by name where both have names."""
+    """Find someone's biclusters in a matrix: by name where both have names.
+
+    Activities are left behind, since they follow the columns of the matrix that they came from.
+    """
     all_rows = _positions(biclusters, "rows", matrix.row_names)
     all_columns = _positions(biclusters, "columns", matrix.column_names)
     return [
-        one.replace(rows=rows, columns=columns)
+        one.replace(rows=rows, columns=columns, activity=None)
         for one, rows, columns in zip(biclusters, all_rows, all_columns, strict=True)
     ]
 

@@ -99,7 +99,8 @@ def rank(
     given = biclusters_from(biclusters)
     prepared = prepare(data, normalize, kind=kind, min_count=min_count, top_variable=top_variable)
     located = locate(given, prepared.matrix)
-    found = [prepared.narrow(one).replace(kind=None, scores={}) for one in located]
+    outdated = dict.fromkeys(["kind", "response", "family", "weights", "activity"])
+    found = [prepared.narrow(one).replace(scores={}, **outdated) for one in located]
     run = prepared.run_record()
     if n_cut := sum(a.shape != b.shape for a, b in zip(located, found, strict=True)):
         run["notes"].append(f"{n_cut} of the biclusters lost members that were set aside.")

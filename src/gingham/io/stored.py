@@ -15,7 +15,10 @@ FORMAT = 1
 FILE_NAME = "biclusters.json"
 _FIELDS = ("rows", "columns", "row_names", "column_names", "signs", "pattern", "scores")
 # Written only where known.
-_RARE_FIELDS = ("kind", "row_stability", "column_stability", "methods")
+_RARE_FIELDS = (
+    *("kind", "response", "family", "weights", "activity"),
+    *("row_stability", "column_stability", "methods"),
+)
 
 
 def to_json(biclusters: Iterable[Bicluster], run: dict[str, Any]) -> str:

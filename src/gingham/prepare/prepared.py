@@ -30,9 +30,14 @@ class Prepared:
     def restore(self, found: Bicluster) -> Bicluster:
         """Turn a bicluster of `values` into one of the user's matrix, with names."""
         rows, columns = self.rows[found.rows], self.columns[found.columns]
+        activity = None
+        if found.activity is not None:
+            activity = np.full(self.matrix.shape[1], np.nan)
+            activity[self.columns] = found.activity
         return found.replace(
             rows=rows,
             columns=columns,
+            activity=activity,
             row_names=[self.matrix.row_names[row] for row in rows],
             column_names=[self.matrix.column_names[column] for column in columns],
         )
@@ -44,7 +49,11 @@ class Prepared:
             np.searchsorted(self.rows, bicluster.rows[kept]),
             np.searchsorted(self.columns, np.intersect1d(bicluster.columns, self.columns)),
             signs=None if bicluster.signs is None else bicluster.signs[kept],
+            weights=None if bicluster.weights is None else bicluster.weights[kept],
+            activity=None if bicluster.activity is None else bicluster.activity[self.columns],
             kind=bicluster.kind,
+            response=bicluster.response,
+            family=bicluster.family,
             pattern=bicluster.pattern,
             scores=bicluster.scores,
             methods=bicluster.methods,
