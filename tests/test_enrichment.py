@@ -24,7 +24,7 @@ def test_the_background_is_what_was_measured(n_measured, p):
         pytest.approx(p),
         3,
         3,
-        "g0, g1, g2",
+        ", ".join(f"g{row}" for row in np.argsort(-np.abs(result[0].weights), kind="stable")),
     )
 
 

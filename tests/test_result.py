@@ -5,7 +5,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gingham import Bicluster, Biclustering, InputError, load_result, read_biclusters, read_gmt
+from gingham import (
+    Bicluster,
+    Biclustering,
+    InputError,
+    enrich,
+    load_result,
+    read_biclusters,
+    read_gmt,
+)
 
 
 @pytest.fixture
@@ -108,3 +116,58 @@ def test_format_1_still_opens(write):
     (one,) = load_result(write(stored))
     assert (one.row_names, one.signs.tolist(), one.scores["msr"]) == (["a", "c"], [1, -1], 0.5)
     assert np.isnan(one.scores["asr"])
+
+
+@pytest.fixture
+def weighted():
+    one = Bicluster(
+        [4, 1, 2],
+        [0, 2],
+        row_names=["e", "b", "c"],
+        column_names=["=s", "u"],
+        signs=[-1, 1, 1],
+        weights=[-0.9, 0.5, 0.71234],
+        activity=[1.2345, np.nan, -1],
+        kind="module",
+        response="graded",
+        family=1,
+        row_stability=[0.1, 0.2, 0.3],
+        column_stability=[0.4, 0.5],
+    )
+    plain = Bicluster([0], [1], row_stability=[1], column_stability=[1])
+    return Biclustering([plain, one], {"input": {"column_names": ["=s", "t", "u"]}})
+
+
+def test_weights_activities_and_families_are_stored_exactly(weighted, tmp_path):
+    weighted.save(tmp_path)
+    np.testing.assert_equal(vars(load_result(tmp_path)[1:][0]), vars(weighted[1]))
+    assert (tmp_path / "activity.tsv").read_text() == (
+        "sample\tbicluster_2\n'=s\t1.2345\nt\t\nu\t-1.0\n"
+    )
+    table = pd.read_csv(tmp_path / "biclusters.tsv", sep="\t", dtype=str)
+    assert table.loc[1, ["kind", "response", "family"]].tolist() == ["module", "graded", "1"]
+
+
+def test_genes_are_listed_by_weight(weighted, tmp_path):
+    weighted.save(tmp_path)
+    assert (tmp_path / "members.tsv").read_text().splitlines()[3:7] == [
+        "2\trow\te\t-1\t0.1\t-0.9",
+        "2\trow\tc\t1\t0.3\t0.71234",
+        "2\trow\tb\t1\t0.2\t0.5",
+        "2\tcolumn\t'=s\t\t0.4\t",
+    ]
+    one = read_biclusters(tmp_path / "members.tsv")[1]
+    assert dict(zip(one.row_names, one.signs, strict=True)) == {"b": 1, "c": 1, "e": -1}
+    assert weighted.to_frame()["rows"][1] == "e, c, b"
+    weighted.to_gmt(tmp_path / "sets.gmt")
+    assert read_gmt(tmp_path / "sets.gmt")["bicluster_2"] == ["e", "c", "b"]
+    assert enrich(weighted, {"set": ["b", "e"]}, background="abcde").genes[0] == "e, b"
+
+
+def test_the_activity_table_is_guarded_and_never_left_stale(weighted, tmp_path):
+    (path := tmp_path / "activity.tsv").write_text("mine")
+    with pytest.raises(InputError, match=r"activity\.tsv already exists"):
+        weighted.save(tmp_path)
+    for without in (weighted[:0], weighted[:1]):
+        without.save(tmp_path, overwrite=True)
+        assert path.read_text() == "sample\n'=s\nt\nu\n"

@@ -86,6 +86,17 @@ class Bicluster:
         names = self.row_names if axis == "rows" else self.column_names
         return list(map(str, getattr(self, axis).tolist())) if names is None else names
 
+    def weight_order(self) -> np.ndarray:
+        """Positions in `rows`, the largest weight of either sign first; without weights, as is."""
+        if self.weights is None:
+            return np.arange(len(self.rows))
+        return np.argsort(-np.abs(self.weights), kind="stable")
+
+    def names_by_weight(self) -> list[str]:
+        """The names of the rows, hub genes first."""
+        names = self.names("rows")
+        return [names[position] for position in self.weight_order().tolist()]
+
     def own_names(self, axis: str) -> list[str] | None:
         """The names, unless they only spell out the indices."""
         names = self.names(axis)

@@ -13,6 +13,7 @@ from gingham.matrix import locate
 from gingham.prepare import MIN_COUNT, Prepared, prepare
 from gingham.ranking import RankBy, rank_biclusters, ranking_name, ranking_notes
 from gingham.result import Biclustering
+from gingham.scoring.activity import with_activity
 from gingham.searching import configure, ranks_its_output, search
 
 
@@ -118,6 +119,7 @@ def _ranked(
 ) -> Biclustering:
     with running_kernels():
         ranked, record = rank_biclusters(prepared.values, found, by, top, is_ranked)
+        ranked = [with_activity(prepared.values, one) for one in ranked]
     if "background" in record:
         run = run | {"background": record.pop("background")}
     run = run | {"ranking": record, "notes": run["notes"] + ranking_notes(record)}

@@ -1,6 +1,6 @@
 """A list of biclusters with the record of the run that found them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any, overload
@@ -11,12 +11,13 @@ import pandas as pd
 from gingham.bicluster import Bicluster
 from gingham.checks import counted
 from gingham.io import stored
-from gingham.io.exports import add_to_anndata, gmt_text
+from gingham.io.exports import add_to_anndata, gmt_text, labels_of
 from gingham.io.files import PathLike, read_lines, starts_with, tsv_text, write_files
 
-RESULT_FILES = ("biclusters.tsv", "members.tsv", stored.FILE_NAME)
+RESULT_FILES = ("biclusters.tsv", "members.tsv", "activity.tsv", stored.FILE_NAME)
 REPORT_FILES = ("enrichment.tsv", "annotation_tests.tsv", "report.html")
 REPORT_SIGNATURE = b"<!doctype html>\n<!-- Written by gingham -->"
+_DESCRIPTIONS = ("kind", "response", "family")
 
 
 class Biclustering(Sequence[Bicluster]):
@@ -61,47 +62,78 @@ class Biclustering(Sequence[Bicluster]):
         return self.run.get("notes", [])
 
     def to_frame(self) -> pd.DataFrame:
-        """A line per bicluster, numbered from 1: its size, pattern, scores and members."""
+        """A line per bicluster, numbered from 1: its size, pattern, kind, scores and members."""
+        known = [name for name in _DESCRIPTIONS if any(getattr(one, name) for one in self)]
         scores = list(dict.fromkeys(name for one in self for name in one.scores))
         lines = [
             [
                 number,
                 *one.shape,
                 one.pattern,
+                *(getattr(one, name) for name in known),
                 *(one.scores.get(name, np.nan) for name in scores),
-                ", ".join(one.names("rows")),
+                ", ".join(one.names_by_weight()),
                 ", ".join(one.names("columns")),
             ]
             for number, one in enumerate(self, start=1)
         ]
-        columns = ["bicluster", "n_rows", "n_columns", "pattern", *scores, "rows", "columns"]
-        frame = pd.DataFrame(lines, columns=columns)
+        columns = ["bicluster", "n_rows", "n_columns", "pattern", *known, *scores]
+        frame = pd.DataFrame(lines, columns=[*columns, "rows", "columns"])
         if any(one.methods for one in self):
             frame.insert(4, "methods", [", ".join(one.methods or ()) for one in self])
-        return frame
+        return frame.astype({"family": "Int64"}) if "family" in known else frame
 
     def members(self) -> pd.DataFrame:
-        """A line per member: bicluster, axis, name and, where known, sign and stability."""
-        frame = pd.DataFrame(self._member_lines(), columns=["bicluster", "axis", "name", "sign"])
-        if self and all(one.row_stability is not None for one in self):
-            shares = [side for one in self for side in (one.row_stability, one.column_stability)]
-            frame["stability"] = np.concatenate(shares)  # type: ignore[arg-type]
-        return frame.astype({"sign": "Int64"})
+        """A line per member: bicluster, axis, name and, where known, sign, stability and weight.
 
-    def _member_lines(self) -> Iterator[tuple[int, str, str, int | None]]:
-        for number, one in enumerate(self, start=1):
-            signs = [None] * len(one.rows) if one.signs is None else one.signs.tolist()
-            for name, sign in zip(one.names("rows"), signs, strict=True):
-                yield number, "row", name, sign
-            for name in one.names("columns"):
-                yield number, "column", name, None
+        A bicluster's rows come by weight, and then its columns.
+        """
+        lines = [
+            (number, axis, name)
+            for number, one in enumerate(self, start=1)
+            for axis, names in [("row", one.names_by_weight()), ("column", one.names("columns"))]
+            for name in names
+        ]
+        frame = pd.DataFrame(lines, columns=["bicluster", "axis", "name"])
+        frame["sign"] = pd.array(self._per_member("signs"), dtype="Int64")
+        if self and all(one.row_stability is not None for one in self):
+            frame["stability"] = self._per_member("row_stability", "column_stability")
+        if any(one.weights is not None for one in self):
+            frame["weight"] = self._per_member("weights")
+        return frame
+
+    def _per_member(self, row_field: str, column_field: str = "") -> np.ndarray:
+        """These fields in the order of `members`, with NaN for what is not known."""
+        parts = [np.empty(0)]
+        for one in self:
+            for field, order in [
+                (row_field, one.weight_order()),
+                (column_field, np.arange(len(one.columns))),
+            ]:
+                numbers = getattr(one, field, None)
+                parts.append(np.full(len(order), np.nan) if numbers is None else numbers[order])
+        return np.concatenate(parts)
+
+    def activities(self) -> pd.DataFrame:
+        """Samples by bicluster_1, bicluster_2, ..., for the biclusters that have an activity."""
+        frame = pd.DataFrame(
+            {
+                label: pd.Series(one.activity)
+                for label, one in zip(labels_of(self), self, strict=True)
+                if one.activity is not None
+            }
+        )
+        names = self.run.get("input", {}).get("column_names")
+        if names is not None and len(frame) in (0, len(names)):
+            frame = frame.reindex(range(len(names))).set_axis(names)
+        return frame.rename_axis("sample")
 
     def save(self, folder: PathLike, *, overwrite: bool = False) -> None:
-        """Write biclusters.json, biclusters.tsv and members.tsv into `folder`.
+        """Write biclusters.json, biclusters.tsv, members.tsv and activity.tsv into `folder`.
 
         If they replace a different result, its report goes with it.
         """
-        tables = [self.to_frame(), self.members()]
+        tables = [self.to_frame(), self.members(), self.activities().reset_index()]
         texts = [tsv_text(table) for table in tables] + [stored.to_json(self, self.run)]
         earlier = Path(folder, stored.FILE_NAME)
         has_report = starts_with(Path(folder, REPORT_FILES[-1]), REPORT_SIGNATURE)

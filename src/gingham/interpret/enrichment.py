@@ -89,10 +89,14 @@ class Collection:
         return sparse.csr_array(marks, shape=(len(lists), len(self.genes)))
 
     def _modules(self, biclusters: Sequence[Bicluster]) -> list[np.ndarray]:
-        marks = self._membership(
-            [list(map(name_as_given, one.names("rows"))) for one in biclusters]
-        )
-        return np.split(marks.indices, marks.indptr[1:])[:-1]
+        """Each bicluster's genes in the background, by weight."""
+        modules = []
+        for one in biclusters:
+            keys = dict.fromkeys(name_key(name_as_given(name)) for name in one.names_by_weight())
+            modules.append(
+                np.array([self._places[key] for key in keys if key in self._places], int)
+            )
+        return modules
 
     def n_annotated(self, biclusters: Sequence[Bicluster]) -> np.ndarray:
         """How many genes of each bicluster are in any set."""

@@ -15,9 +15,9 @@ from gingham.matrix import Matrix, locate, name_as_given
 
 def gmt_text(biclusters: Sequence[Bicluster]) -> str:
     lines = []
-    for name, one in zip(_labels(biclusters), biclusters, strict=True):
+    for name, one in zip(labels_of(biclusters), biclusters, strict=True):
         size = f"{one.shape[0]} rows x {one.shape[1]} columns"
-        genes = dict.fromkeys(map(name_as_given, one.names("rows")))
+        genes = dict.fromkeys(map(name_as_given, one.names_by_weight()))
         cells = [name, f"{size}, {one.pattern}" if one.pattern else size, *genes]
         lines.append("\t".join(re.sub(r"[\t\r\n]", " ", cell) for cell in cells) + "\n")
     return "".join(lines)
@@ -33,12 +33,12 @@ def add_to_anndata(
         signs[one.rows, position] = 1 if one.signs is None else one.signs
         holds[one.columns, position] = True
     # h5ad stores neither None nor nested lists, and some versions not pandas' own strings.
-    labels = pd.Index(_labels(biclusters), dtype=object)
+    labels = pd.Index(labels_of(biclusters), dtype=object)
     table = pd.DataFrame([one.scores for one in biclusters], labels, dtype=float)
     table["pattern"] = pd.Series([one.pattern or "" for one in biclusters], labels, dtype=object)
     cells.varm[key], cells.obsm[key] = signs, holds
     cells.uns[key] = {"run": json.dumps(plain(run))} | ({"biclusters": table} if biclusters else {})
 
 
-def _labels(biclusters: Sequence[Bicluster]) -> list[str]:
+def labels_of(biclusters: Sequence[Bicluster]) -> list[str]:
     return [f"bicluster_{number}" for number in range(1, len(biclusters) + 1)]

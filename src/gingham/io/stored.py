@@ -59,10 +59,14 @@ def _bicluster(entry: dict[str, Any]) -> Bicluster:
 
 def plain(value: Any) -> Any:
     """Reduce a value to what strict JSON can hold. An undefined number becomes null."""
+    if isinstance(value, np.ndarray) and value.dtype.kind in "iuf":  # long, so not one by one
+        return np.where(np.isfinite(value), value.astype(object), np.array(None)).tolist()
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):
         return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list) and set(map(type, value)) <= {str, int}:
+        return value.copy()
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):

@@ -1,0 +1,106 @@
+"""A bicluster's activity in each sample (its eigengene), and how closely each gene follows it."""
+
+import numpy as np
+from scipy import sparse
+
+from gingham.bicluster import Bicluster
+from gingham.kernels.streams import fixed_stream
+from gingham.matrix import Values, stored, with_entries
+
+# Rounds of power iteration. Known signs start it close to the leading singular vector.
+N_ROUNDS, N_ROUNDS_FOR_SIGNS = 3, 20
+# Weights that move less than this in a round will keep their signs.
+SETTLED = 0.01
+# About five significant digits keep the files small, and are stored exactly.
+WEIGHT_DECIMALS, ACTIVITY_DECIMALS = 5, 4
+# A relative variance below this is rounding error.
+NO_VARIANCE = 1e-14
+
+
+def with_activity(values: Values, bicluster: Bicluster) -> Bicluster:
+    """Add weights and an activity, and signs if there are none."""
+    members = _Members(values, bicluster)
+    signs = members.signs() if bicluster.signs is None else bicluster.signs
+    weights = signs.astype(float)
+    for _ in range(N_ROUNDS):
+        activity = members.activity(weights)
+        # A weight of 0 would have no sign.
+        weights = signs * np.maximum(np.abs(members.correlations(activity)), 10.0**-WEIGHT_DECIMALS)
+    return bicluster.replace(
+        signs=signs,
+        weights=weights.round(WEIGHT_DECIMALS),
+        activity=np.where(members.is_measured, activity.round(ACTIVITY_DECIMALS) + 0.0, np.nan),
+    )
+
+
+class _Members:
+    """A bicluster's rows over all columns. They are standardised inside the sums, so that sparse
+    rows stay sparse, and every sum leaves out the missing entries."""
+
+    def __init__(self, values: Values, bicluster: Bicluster) -> None:
+        self.rows = rows = values[bicluster.rows]
+        n_rows, n_columns = rows.shape
+        if not sparse.issparse(rows):
+            rows -= np.fmax.reduce(rows, axis=1)[:, None]  # a high level would cost precision
+        entries = stored(rows)
+        is_missing = np.isnan(entries)
+        self.gaps = with_entries(rows, is_missing.astype(float)) if is_missing.any() else None
+        entries[is_missing] = 0
+        entries /= max(entries.max(initial=0), -entries.min(initial=0)) or 1  # squares may overflow
+        squares, everywhere = with_entries(rows, entries**2), np.ones(n_columns)
+        self.is_measured = self._over_rows(np.ones(n_rows)) * everywhere > 0
+        self.counts = np.maximum(self._over_columns(everywhere), 1)
+        self.means = rows @ everywhere / self.counts
+        mean_squares = squares @ everywhere / self.counts
+        self.precisions = _inverse_root(mean_squares - self.means**2, mean_squares)
+
+        # A block's pattern holds in its own columns only. Centring there would erase a raised one.
+        self.is_local = bicluster.kind in ("block", None)
+        self.scope = everywhere
+        if self.is_local:
+            self.scope = np.bincount(bicluster.columns, minlength=n_columns).astype(float)
+        raw = squares @ self.scope
+        shifts = self.means * (
+            2 * (rows @ self.scope) - self.means * self._over_columns(self.scope)
+        )
+        self.inverse_norms = _inverse_root(raw - shifts, raw)
+
+    def _over_columns(self, terms: np.ndarray) -> np.ndarray:
+        """For each row, the sum of the terms of the columns in which it is observed."""
+        return terms.sum() if self.gaps is None else terms.sum() - self.gaps @ terms
+
+    def _over_rows(self, terms: np.ndarray) -> np.ndarray:
+        return terms.sum() if self.gaps is None else terms.sum() - terms @ self.gaps
+
+    def activity(self, weights: np.ndarray) -> np.ndarray:
+        """The weighted mean of the standardised rows, itself standardised; 0 where unmeasured."""
+        factors = weights * self.precisions
+        activity = factors @ self.rows - self._over_rows(factors * self.means)
+        activity /= np.where(self.is_measured, self._over_rows(np.abs(weights)), np.inf)
+        n_measured = max(np.count_nonzero(self.is_measured), 1)
+        activity -= self.is_measured * (activity.sum() / n_measured)
+        variance = activity @ activity / n_measured
+        return activity / variance**0.5 if variance > NO_VARIANCE else np.zeros_like(activity)
+
+    def correlations(self, activity: np.ndarray) -> np.ndarray:
+        """Each row's correlation with the activity, which WGCNA calls kME."""
+        activity = activity * self.scope
+        sums, squares = self._over_columns(activity), self._over_columns(activity**2)
+        spreads = squares if self.is_local else squares - sums**2 / self.counts
+        products = self.rows @ activity - self.means * sums
+        return products * self.inverse_norms * _inverse_root(spreads, len(activity))
+
+    def signs(self) -> np.ndarray:
+        """Most are +1. The start is uneven, or rows that run both ways could cancel exactly."""
+        weights = fixed_stream().uniform(1, 2, len(self.means))
+        for _ in range(N_ROUNDS_FOR_SIGNS):
+            earlier, weights = weights, self.correlations(self.activity(weights))
+            if np.abs(weights - earlier).max() < SETTLED:
+                break
+        majority = np.sign(weights).sum() or weights.sum()
+        return np.where(weights * majority < 0, -1, 1)
+
+
+def _inverse_root(squares: np.ndarray, size: np.ndarray | int) -> np.ndarray:
+    """0 where the squares are only the rounding error of numbers of this size."""
+    return np.where(squares > NO_VARIANCE * size, squares, np.inf) ** -0.5
