@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 import gingham
 from gingham.catalog import METHODS
 from gingham.cli import app
+from gingham.cli.console import print_summary
 
 
 def call(*arguments):
@@ -32,7 +33,7 @@ def test_the_demo_recovers_what_was_planted(example):
 def test_the_command_and_python_agree_across_processes(example, tmp_path):
     arguments = ["run", example / "matrix.tsv", "-o", tmp_path, "--jobs", "1"]
     subprocess.run([sys.executable, "-m", "gingham", *arguments], check=True, capture_output=True)
-    for name in ("biclusters.json", "biclusters.tsv", "members.tsv", "report.html"):
+    for name in ("biclusters.json", "biclusters.tsv", "members.tsv", "activity.tsv", "report.html"):
         assert (tmp_path / name).read_bytes() == (example / "out" / name).read_bytes()
     result = gingham.discover(gingham.read_matrix(example / "matrix.tsv"))
     assert (list(result), result.run) == (list(loaded := gingham.load_result(tmp_path)), loaded.run)
@@ -46,8 +47,22 @@ def test_settings_reach_the_method_and_the_record(example, tmp_path):
     assert (result.run["parameters"]["scheme"], result.run["parameters"]["balance"]) == (5, False)
 
 
+def test_the_summary_shows_kinds_the_order_and_the_hubs_of_each_family(example, capsys):
+    result = gingham.load_result(example / "out")
+    many = [result[0].replace(kind="module", family=1 + (i == 7)) for i in range(30)]
+    print_summary(gingham.Biclustering(many, result.run), example)
+    _, header, first, second, more, *remarks = capsys.readouterr().out.splitlines()
+    assert {"family", "kind", "explained", "evidence"} < set(header.split())
+    assert (first.split()[:3], second.split()[0]) == (["1", "28", "related"], "8")
+    assert f" {result[0].row_names[abs(result[0].weights).argmax()]}, " in first
+    assert (more, len(remarks)) == ("28 more are in biclusters.tsv.", 2)
+
+
 def test_rank(example, tmp_path):
-    call("rank", example / "matrix.tsv", example / "truth.json", "-o", tmp_path, "--by", "asr")
+    ran = call(
+        "rank", example / "matrix.tsv", example / "truth.json", "-o", tmp_path, "--by", "asr"
+    )
+    assert "not tested against chance" in ran.stdout
     scores = [one.scores["asr"] for one in gingham.load_result(tmp_path)]
     assert len(scores) == 3
     assert scores == sorted(scores, reverse=True)

@@ -67,3 +67,15 @@ def test_an_empty_result(frame):
     assert len(plot.overview(frame, result).images) == 1
     assert drawn(plot.overlaps(result).texts) == ["No bicluster"]
     assert "No gene set" in drawn(plot.enrichment(gingham.enrich(result, {"a": ["g0"]})).texts)[0]
+
+
+def test_a_sample_of_rows_keeps_the_hubs_on_top(frame):
+    values = frame.copy()
+    values.iloc[4001:4006, :4] += 30
+    weights = np.where(np.isin(range(5000), range(4001, 4006)), 0.9, 0.1)
+    one = Bicluster(range(5000), range(4), weights=weights)
+    ax = plot.heatmap(values, one)
+    assert drawn(ax.get_yticklabels())[0] == values.index[4001]
+    for image in (ax.collections[0], plot.overview(values, [one]).images[0]):
+        colors = image.get_array().astype(int)[:5]
+        assert (colors[..., 0] > colors[..., 2]).tolist() == [[True] * 4 + [False] * 8] * 5

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -39,11 +41,13 @@ def shown(page):
 
 
 @pytest.mark.parametrize("width", [1280, 360])
-def test_the_page_says_what_was_found_and_shows_names_as_typed(folder, visit, width):
+def test_the_page_says_what_was_found_and_shows_names_as_typed(frame, folder, visit, width):
     page = visit(folder / "report.html", width)
     assert page.inner_text(".lead").startswith("3 biclusters were found among 5,100 genes")
     card = page.locator("#bicluster-1")
-    assert card.locator("textarea.rows").input_value().split("\n") == AWKWARD
+    weights = gingham.rank(frame, [(range(5), range(4))], "none")[0].weights
+    by_weight = [AWKWARD[row] for row in np.argsort(-weights)]
+    assert card.locator("textarea.rows").input_value().split("\n") == by_weight != AWKWARD
     for text in ("5 genes, 4 annotated", "=<u>set", "<s>kind: <a>", "<b>x"):
         assert text in card.inner_text()
     assert page.locator("u, s").count() == 0
@@ -64,7 +68,7 @@ def test_sorting_searching_and_copying(folder, visit):
     page.fill("#search", "")
     page.click("#bicluster-3 .copy")
     page.press("#search", "ControlOrMeta+v")
-    assert page.input_value("#search") == "g0 g1"
+    assert sorted(page.input_value("#search").split(" ")) == ["g0", "g1"]
 
 
 def test_an_empty_result(frame, tmp_path, visit):
@@ -94,3 +98,58 @@ def test_the_methods_paragraph_comes_from_the_run(frame, tmp_path):
         assert words in page
     with pytest.raises(InputError, match="overwrite"):
         write_report(gingham.rank(counts, []), counts, tmp_path)
+
+
+def test_families_are_listed_under_their_heads(frame, tmp_path, visit):
+    ranked = gingham.rank(frame, [(range(i, i + 3), range(4)) for i in (5, 15, 25, 35)], "none")
+    described = [
+        one.replace(kind="module", response="graded", family=family)
+        for one, family in zip(ranked, [1, 2, 1, None], strict=True)
+    ]
+    write_report(gingham.Biclustering(described, ranked.run), frame, tmp_path)
+    page = visit(tmp_path / "report.html")
+    assert "in 3 families" in page.inner_text(".lead")
+    assert "correlation between samples" in page.inner_text("#kinds")
+    assert shown(page) == ["1", "3", "2", "4"]
+    for text in ("family of bicluster 1", "graded", "high side"):
+        assert text in page.inner_text("#bicluster-3")
+    page.check("#heads")
+    assert shown(page) == ["1", "2", "4"]
+    page.fill("#search", "g21")
+    assert shown(page) == ["3"]
+    page.fill("#search", "")
+    page.uncheck("#heads")
+    for title, order in [("#", ["1", "2", "3", "4"]), ("Family", ["1", "3", "2", "4"])]:
+        page.click(f"#summary th:has-text('{title}')")
+        assert shown(page) == order
+
+
+def test_the_page_says_what_was_tested_and_what_sorts_the_list(tmp_path):
+    rng = np.random.default_rng(0)
+    means = rng.lognormal(3, 2, size=(600, 1)) * np.ones(20)
+    means[:40, :8] *= 8
+    counts, pages = rng.poisson(means), {}
+    for by in ("combined", "msr"):
+        write_report(gingham.rank(counts, [(range(40), range(8))], by), counts, tmp_path / by)
+        pages[by] = (tmp_path / by / "report.html").read_text()
+        assert "was “counts”" in pages[by]
+        assert "A row needed 5 reads in at least 2 columns" in pages[by]
+    for words in ("tested on its own members", "beyond what the ones before it do", "E-value"):
+        assert words in pages["combined"]
+        assert words not in pages["msr"]
+    assert "not tested against chance" in pages["msr"]
+    assert "not tested against chance" not in pages["combined"]
+
+
+def test_a_result_of_0_2_0_keeps_its_own_words(tmp_path):
+    stored = Path(__file__).parent / "stored_by_0_2_0"
+    result = gingham.load_result(stored / "counts.json")
+    result.save(tmp_path)
+    assert "weight" not in result.members()
+    assert result.activities().shape == (7, 0)
+    result.run["ranking"]["by"] = "combined"
+    write_report(result, stored / "counts.tsv", tmp_path)
+    page = (tmp_path / "report.html").read_text()
+    assert "background of independent cells" in page
+    for words in ("numbered by", "kind of data", "eigengene", "not tested"):
+        assert words not in page

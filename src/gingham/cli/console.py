@@ -85,26 +85,48 @@ def print_summary(result: "Biclustering", folder: Path) -> None:
     found = counted(len(result), "bicluster") if result else "No bicluster"
     page = printable(Path(folder, "report.html"))
     print(f"{found} in {n_rows:,} rows × {n_columns:,} columns. See {page}.")
-    if not result:
-        return
-    by = result.run["ranking"]["by"]
-    scores = {"combined": ["evidence"], "none": []}.get(by, by.split("+"))
-    scores += [name for name in ("support", "stability") if name in result[0].scores]
-    print_table(
-        ["#", "rows", "columns", "pattern", *scores, "first rows"],
-        (
-            [
-                number,
-                *one.shape,
-                one.pattern or "",
-                *(_rounded(one.scores[name]) for name in scores),
-                ", ".join((one.row_names or [])[:3]) + (", ..." if len(one.rows) > 3 else ""),
-            ]
-            for number, one in enumerate(result[:_SUMMARY_LINES], start=1)
-        ),
-    )
-    if len(result) > _SUMMARY_LINES:
-        print(f"{len(result) - _SUMMARY_LINES:,} more are in biclusters.tsv.")
+    if result:
+        _print_biclusters(result)
+
+
+def _print_biclusters(result: "Biclustering") -> None:
+    from gingham.report import words
+    from gingham.views.families import by_family
+
+    # In a long list, a head stands for its family.
+    is_short = len(result) <= _SUMMARY_LINES
+    listing = [kin for kin in by_family(result) if is_short or kin.is_head][:_SUMMARY_LINES]
+    shown = [result[kin.number - 1] for kin in listing]
+    order = result.run["ranking"].get("order") or ""
+    wanted = [order, *order.split("+"), "evidence", "support", "stability"]
+    table: dict[str, list[Any]] = {
+        "#": [kin.number for kin in listing],
+        "family": [kin.label for kin in listing],
+        "rows": [len(one.rows) for one in shown],
+        "columns": [len(one.columns) for one in shown],
+        "kind": [words.kind_label(one) for one in shown],
+        "pattern": [one.pattern or "" for one in shown],
+        **{
+            name: [_rounded(one.scores[name]) for one in shown]
+            for name in wanted
+            if all(name in one.scores for one in shown)
+        },
+        "top rows": [
+            ", ".join(one.names_by_weight()[:3]) + ", ..." * (len(one.rows) > 3) for one in shown
+        ],
+    }
+    table = {title: column for title, column in table.items() if any(column)}
+    print_table(list(table), zip(*table.values(), strict=True))
+    if len(result) > len(shown):
+        print(f"{len(result) - len(shown):,} more are in biclusters.tsv.")
+    remarks = [
+        words.order_sentence(result),
+        *words.kind_sentences(shown, words.Nouns("row", "column")),
+    ]
+    if not words.is_tested(result):
+        remarks.append("These biclusters were not tested against chance.")
+    for remark in filter(None, remarks):
+        print(remark)
 
 
 def _rounded(score: float) -> str:

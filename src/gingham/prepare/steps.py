@@ -185,7 +185,7 @@ class _Draft:
             self.notes.append(
                 f"Set aside {counted(n_low, 'row')} as too low to measure; a row needs {rule}."
             )
-            self.record["n_low_rows"] = n_low
+            self.record |= {"n_low_rows": n_low, "low_rule": rule}
             self._keep_rows(kept)
 
     def keep_most_variable(self, count: int) -> None:

@@ -17,6 +17,7 @@ from gingham.report.html import templates
 from gingham.result import Biclustering
 from gingham.views import colors
 from gingham.views.closeup import Closeup, closeup
+from gingham.views.families import by_family
 from gingham.views.summary import bands, overlap_grid
 
 MOST_DRAWN = 200
@@ -28,6 +29,7 @@ class Card(NamedTuple):
 
     number: int
     bicluster: Bicluster
+    kind: str
     sentence: str
     rows: list[str]
     view: Closeup | None
@@ -51,8 +53,9 @@ def render_page(result: Biclustering, data: Prepared, meaning: Meaning) -> str:
             Card(
                 number,
                 one,
-                words.pattern_sentence(one.pattern, nouns),
-                list(dict.fromkeys(map(name_as_given, one.names("rows")))),
+                words.kind_label(one),
+                words.description(one, nouns),
+                list(dict.fromkeys(map(name_as_given, one.names_by_weight()))),
                 view,
                 gene_sets.get(number, []),
                 groups.get(number, []),
@@ -73,7 +76,10 @@ def render_page(result: Biclustering, data: Prepared, meaning: Meaning) -> str:
         overlaps=overlap_grid(placed),
         scores=words.SCORES,
         leading_scores=words.leading_scores(result),
-        is_ordered_by_interest=words.is_ordered_by_interest(result),
+        is_tested=words.is_tested(result),
+        kinds=words.kind_sentences(result, nouns),
+        order=words.order_sentence(result),
+        listing=by_family(result),
         steps=dict.fromkeys([*result.notes, data.record["description"], *meaning.notes]),
         paragraph=paragraph,
         references=references,

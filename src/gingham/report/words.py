@@ -1,11 +1,15 @@
 """A result and its run, in plain words."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from gingham.bicluster import Bicluster
 from gingham.catalog import METHODS
 from gingham.checks import counted
 from gingham.interpret.context import Meaning
+from gingham.prepare.kinds import KINDS
 from gingham.result import Biclustering
+from gingham.views.families import by_family
 
 SIGNIFICANT = 0.05
 
@@ -21,6 +25,7 @@ _PATTERNS = {
     "up": "The {rows} are higher than usual in these {columns}.",
     "down": "The {rows} are lower than usual in these {columns}.",
     "up and down": "Some of the {rows} are higher than usual in these {columns}, and others lower.",
+    "co-expressed": "The {rows} vary together across all the {columns}.",
     "co-expressed, up": "The {rows} vary together, and are high in these {columns}.",
     "co-expressed, down": "The {rows} vary together, and are low in these {columns}.",
     "co-expressed, up and down": "The {rows} vary together; in these {columns} some are high and "
@@ -28,12 +33,31 @@ _PATTERNS = {
     "ones": "The {rows} have a 1 in all of these {columns} more often than chance would give.",
 }
 
+# What each kind of bicluster was tested against.
+_KINDS = {
+    "module": "A module's {rows} vary together more than the correlation between {columns} "
+    "explains.",
+    "sample group": "A sample group's {columns} differ from the rest, tested against independent "
+    "{columns}, and its {rows} are their best markers.",
+    "block": "A block's entries follow a pattern better than the background predicts.",
+}
+
+_RESPONSES = {
+    "on/off": "It is on/off: its {columns} stand apart from the rest.",
+    "graded": "It is graded: its activity changes by degrees.",
+}
+
 # A name for each score, and what it tells.
 SCORES = {
+    "explained": (
+        "Explained",
+        "The variation that a bicluster explains in its genes beyond what the ones before it do, "
+        "in genes' worth.",
+    ),
     "evidence": (
         "Evidence",
-        "How much better a pattern explains these cells than noise does, after paying for the "
-        "search. On a log scale: above 7 is beyond chance, and larger is stronger.",
+        "How unlikely the bicluster is under its null model, after allowing for the search. "
+        "On a log scale: above 7 is beyond chance, and larger is stronger.",
     ),
     "stability": (
         "Stability",
@@ -45,7 +69,10 @@ SCORES = {
         "The mean rank correlation between members within the bicluster, once reversed ones are "
         "turned round (aligned ASR). 1 is perfect; a block that is only high or low scores little.",
     ),
-    "expected_by_chance": ("Expected by chance", "How many as good a matrix of noise would hold."),
+    "expected_by_chance": (
+        "Expected by chance",
+        "The E-value: how many biclusters this strong the search would find by chance alone.",
+    ),
     "asr": ("ASR", "The mean rank correlation, with reversed members counting against. 1 is best."),
     "msr": ("MSR", "The mean squared error of a shifting pattern, in the data's units. 0 is best."),
     "smsr": ("SMSR", "The relative error of a scaling pattern. 0 is best."),
@@ -67,33 +94,61 @@ class Nouns(NamedTuple):
     row: str
     column: str
 
+    def fill(self, sentence: str) -> str:
+        return sentence.format(row=self.row, rows=f"{self.row}s", columns=f"{self.column}s")
+
 
 def leading_scores(result: Biclustering) -> list[str]:
     """Those worth a column of the table. Ranks say nothing about blocks of ones."""
-    names = ["evidence", "stability", "support"]
-    names += ["aligned_asr"] * any(one.pattern != "ones" for one in result)
+    names = ["explained", "evidence", "stability", "support"]
+    if result and "explained" not in result[0].scores:  # the table has no room for both
+        names += ["aligned_asr"] * any(one.pattern != "ones" for one in result)
     return [name for name in names if result and name in result[0].scores]
 
 
-def is_ordered_by_interest(result: Biclustering) -> bool:
-    evidence = [one.scores.get("evidence", 0) for one in result]
+def is_tested(result: Biclustering) -> bool:
+    """By the combined ranking, or by a method that tests its own output."""
     is_combined = result.run.get("ranking", {}).get("by") == "combined"
-    return is_combined and len(result) > 10 and evidence != sorted(evidence, reverse=True)
+    return is_combined or any(one.kind or "expected_by_chance" in one.scores for one in result)
 
 
-def pattern_sentence(pattern: str | None, nouns: Nouns) -> str:
-    words = {"row": nouns.row, "rows": f"{nouns.row}s", "columns": f"{nouns.column}s"}
-    return _PATTERNS.get(pattern or "", "").format(**words)
+def order_sentence(result: Biclustering) -> str:
+    """Results stored by 0.2.0 do not record their order."""
+    order = result.run.get("ranking", {}).get("order")
+    if order is None:
+        return ""
+    if order == "explained":
+        meaning = SCORES[order][1]
+        return f"Biclusters are numbered by the score {order!r}: {meaning[0].lower()}{meaning[1:]}"
+    return f"Biclusters are numbered by {order}, the best first."
+
+
+def kind_sentences(biclusters: Sequence[Bicluster], nouns: Nouns) -> list[str]:
+    kinds = {one.kind for one in biclusters}
+    return [nouns.fill(sentence) for kind, sentence in _KINDS.items() if kind in kinds]
+
+
+def kind_label(bicluster: Bicluster) -> str:
+    return ", ".join(filter(None, [bicluster.kind, bicluster.response]))
+
+
+def description(bicluster: Bicluster, nouns: Nouns) -> str:
+    """Its pattern, its response, and what it was tested against."""
+    sentences = [
+        _PATTERNS.get(bicluster.pattern or ""),
+        _RESPONSES.get(bicluster.response or ""),
+        "Its {columns} are the high side." * (kind_label(bicluster) == "module, graded"),
+        _KINDS.get(bicluster.kind or ""),
+    ]
+    return nouns.fill(" ".join(filter(None, sentences)))
 
 
 def headline(result: Biclustering, meaning: Meaning, nouns: Nouns) -> str:
     n_rows, n_columns = result.run["input"]["shape"]
     size = f"{counted(n_rows, nouns.row)} and {counted(n_columns, nouns.column)}"
     if not result:
-        is_tested = result.run.get("ranking", {}).get("by") == "combined"
-        return (
-            f"No bicluster {'stands out from chance' if is_tested else 'was found'} among {size}."
-        )
+        outcome = "stands out from chance" if is_tested(result) else "was found"
+        return f"No bicluster {outcome} among {size}."
     matches = []
     for table, what in [
         (meaning.enrichment, "enriched in a gene set"),
@@ -103,6 +158,9 @@ def headline(result: Biclustering, meaning: Meaning, nouns: Nouns) -> str:
             count = table.bicluster[table.q <= SIGNIFICANT].nunique()
             matches.append(f"{count or 'none'} {'are' if count > 1 else 'is'} {what}")
     found = f"{counted(len(result), 'bicluster')} {'were' if len(result) > 1 else 'was'} found"
+    n_families = sum(kin.is_head for kin in by_family(result))
+    if n_families < len(result):
+        size += f", in {n_families:,} {'families' if n_families > 1 else 'family'}"
     return f"{found} among {size}{'; ' * bool(matches)}{', and '.join(matches)}."
 
 
@@ -126,6 +184,7 @@ def methods_paragraph(result: Biclustering, meaning: Meaning) -> tuple[str, list
             * (n_kept != (n_rows, n_columns))
         )
         + (", the rows chosen by variance." if _was_cut(record, n_kept[0]) else "."),
+        *_data_sentences(record),
         f"We {record['description'][0].lower()}{record['description'][1:]}".replace(
             "they are", "they were"
         ),
@@ -147,21 +206,29 @@ def methods_paragraph(result: Biclustering, meaning: Meaning) -> tuple[str, list
             + (f" ({', '.join(settings)})." if settings else ".")
         )
     ranking = run.get("ranking", {"by": "none", "top": None})
-    if ranking["by"] == "combined":
+    sentences += _test_sentences(result)
+    if ranking.get("order") == "explained":
         sentences.append(
-            "They were weighed by their evidence against a background of independent cells, and "
-            "those expected by chance or mostly repeating a better one were dropped."
+            "They were sorted by the variation that each explains in its genes beyond the earlier "
+            "ones."
         )
-    elif ranking["by"] != "none":
+    elif ranking["by"] not in ("combined", "none"):
         is_published = set(ranking["by"].split("+")) <= {"asr", "msr", "smsr", "ve", "vet"}
         sentences.append(f"They were ranked by {ranking['by']}{cite(_STUDY * is_published)}.")
     if ranking["top"]:
         sentences.append(f"At most the first {ranking['top']} were kept.")
+    if any(one.weights is not None for one in result):
+        sentences.append(
+            "A bicluster's activity is the weighted mean of its standardised genes (an eigengene), "
+            "and a gene's weight is its correlation with that activity; for blocks and untested "
+            "biclusters, uncentred and within their own samples."
+        )
     if stability := run.get("stability"):
         sentences.append(
             f"For stability, the search was rerun on {counted(stability['n_runs'], 'subsample')} "
             f"of {stability['share']:.0%} of the rows and columns; a bicluster came back if its "
-            f"cells there matched a find at a Jaccard index of {stability['min_jaccard']} or more."
+            f"entries there matched one found at a Jaccard index of {stability['min_jaccard']} "
+            "or more."
         )
     if meaning.collection is not None:
         files = f" ({', '.join(meaning.gene_set_files)})" * bool(meaning.gene_set_files)
@@ -181,6 +248,35 @@ def methods_paragraph(result: Biclustering, meaning: Meaning) -> tuple[str, list
             f"{cite(_FALSE_DISCOVERIES)}, and q ≤ {SIGNIFICANT} was taken as significant."
         )
     return " ".join(sentences), references
+
+
+def _data_sentences(record: dict[str, Any]) -> list[str]:
+    """Results stored by 0.2.0 record neither the kind of data nor a rule for low genes."""
+    sentences = []
+    if (kind := record.get("kind")) in KINDS:
+        source = "as given" if record.get("kind_given") else "judged from the values"
+        sentences.append(f"The kind of data, {source}, was “{kind}” ({KINDS[kind]}).")
+    if rule := record.get("low_rule"):
+        sentences.append(
+            f"A row needed {rule}, which set aside {record['n_low_rows']:,} as too low to measure."
+        )
+    return sentences
+
+
+def _test_sentences(result: Biclustering) -> list[str]:
+    if not is_tested(result):
+        return ["They were not tested against chance."]
+    if "order" not in result.run.get("ranking", {}) and "background" not in result.run:  # 0.2.0
+        return [
+            "They were weighed by their evidence against a background of independent cells, and "
+            "those expected by chance or mostly repeating a better one were dropped."
+        ]
+    return [
+        "Each was tested on its own members, allowing for the search: as a module, against "
+        "independent genes with the observed correlation between samples; as a block, against a "
+        "background of row and column effects; or as a sample group, against independent samples.",
+        "Those expected by chance or mostly repeating a better one were dropped.",
+    ]
 
 
 def _was_cut(record: dict[str, Any], n_rows_kept: int) -> bool:

@@ -9,7 +9,7 @@ import pandas as pd
 from gingham.bicluster import Bicluster
 from gingham.prepare import Prepared
 from gingham.views.colors import Bar, Scale, annotation_bar
-from gingham.views.lines import evenly, observed_mean, scaled_rows, spaced_labels
+from gingham.views.lines import drawn_rows, evenly, observed_mean, scaled_rows, spaced_labels
 
 _MOST_ROWS, _MOST_COLUMNS = 200, 200
 _MOST_PROFILES = 20
@@ -52,9 +52,7 @@ def closeup(
     data: Prepared, bicluster: Bicluster, scale: Scale, annotations: Iterable[pd.Series] = ()
 ) -> Closeup:
     """`bicluster` indexes `data.values`, and each annotation the user's matrix."""
-    signs = np.ones(len(bicluster.rows), int) if bicluster.signs is None else bicluster.signs
-    chosen = evenly(np.argsort(-signs, kind="stable"), _MOST_ROWS)
-    rows, signs = bicluster.rows[chosen], signs[chosen]
+    rows, signs = drawn_rows(bicluster, _MOST_ROWS)
     members = scaled_rows(data.values, rows, scale)
     profile = observed_mean(members * signs[:, None], 0)
     # The columns run from the bicluster's most marked to the most unlike it.
@@ -63,8 +61,10 @@ def closeup(
     is_inside = np.isin(by_profile, bicluster.columns)
     inside, outside = (evenly(by_profile[side], _MOST_COLUMNS) for side in (is_inside, ~is_inside))
     columns = np.concatenate([inside, outside])
-    order = np.lexsort((-observed_mean(members[:, inside], 1), -signs))
-    others = np.setdiff1d(np.arange(len(data.rows)), bicluster.rows)
+    order = np.arange(len(rows))
+    if bicluster.weights is None:
+        order = np.lexsort((-observed_mean(members[:, inside], 1), -signs))
+    others = np.delete(np.arange(len(data.rows)), bicluster.rows)
     backdrop = scaled_rows(data.values, evenly(others, max(5, len(rows) // 3)), scale)
     return Closeup(
         np.concatenate([members[order], backdrop])[:, columns],
@@ -72,7 +72,7 @@ def closeup(
         len(inside),
         scale,
         signs[order],
-        spaced_labels([data.matrix.row_names[i] for i in data.rows[rows[order]]], 20),
+        spaced_labels([data.matrix.row_names[i] for i in data.rows[rows[order]]], 20, True),
         spaced_labels([data.matrix.column_names[i] for i in data.columns[inside]], 18),
         [
             annotation_bar(column, data.columns[bicluster.columns], data.columns[columns])

@@ -10,7 +10,7 @@ from gingham.kernels.sets import incidence
 from gingham.matrix import Values
 from gingham.metrics import jaccard
 from gingham.views.colors import Scale
-from gingham.views.lines import evenly, observed_mean, scaled_rows
+from gingham.views.lines import drawn_rows, evenly, observed_mean, scaled_rows
 
 MOST_BICLUSTERS = 20
 _BAND_ROWS, _MOST_COLUMNS = 24, 400
@@ -34,11 +34,12 @@ def bands(values: Values, biclusters: Sequence[Bicluster], scale: Scale) -> list
     columns = evenly(np.lexsort(keys), _MOST_COLUMNS)
     drawn = []
     for number, (one, is_held) in enumerate(zip(shown, holds[:, columns], strict=True), start=1):
-        cells = scaled_rows(values, evenly(one.rows, _BAND_ROWS), scale)
-        order = np.argsort(-observed_mean(cells[:, one.columns], 1), kind="stable")
+        cells = scaled_rows(values, drawn_rows(one, _BAND_ROWS)[0], scale)
+        if one.weights is None:
+            cells = cells[np.argsort(-observed_mean(cells[:, one.columns], 1), kind="stable")]
         edges = np.flatnonzero(np.diff(is_held, prepend=False, append=False)).tolist()
         spans = list(zip(edges[::2], edges[1::2], strict=True))
-        drawn.append(Band(str(number), cells[order][:, columns], spans))
+        drawn.append(Band(str(number), cells[:, columns], spans))
     others = np.setdiff1d(np.arange(n_rows), [row for one in shown for row in one.rows])
     if len(others):
         sample = evenly(others, _BAND_ROWS if shown else 200)

@@ -24,16 +24,26 @@ const entries = [...document.querySelectorAll("[data-card]")].map((row) => {
   return { row, card, names: `\n${lists.join("\n")}\n` };
 });
 
-document.getElementById("search")?.addEventListener("input", (event) => {
-  const typed = event.target.value.trim().toLowerCase();
+function filter() {
+  const typed = document.getElementById("search").value.trim().toLowerCase();
+  // A search looks in every bicluster, also where only the heads of families are shown.
+  const headsOnly = !typed && document.getElementById("heads")?.checked;
   // A whole name wins, so that RPL1 does not bring up RPL10.
   const isWhole = entries.some(({ names }) => names.includes(`\n${typed}\n`));
   const wanted = typed && isWhole ? `\n${typed}\n` : typed;
-  for (const { row, card, names } of entries) row.hidden = card.hidden = !names.includes(wanted);
+  for (const { row, card, names } of entries) {
+    card.hidden = !names.includes(wanted);
+    row.hidden = card.hidden || (headsOnly && row.matches(".relative"));
+  }
   document.getElementById("overview").hidden = typed !== "";
   const count = entries.filter(({ row }) => !row.hidden).length;
   document.getElementById("matches").value = typed ? `In ${count} of ${entries.length}` : "";
-});
+}
+
+if (entries.length) {
+  document.querySelector(".search").addEventListener("input", filter);
+  filter();
+}
 
 for (const button of document.querySelectorAll(".copy")) {
   button.addEventListener("click", () => {
