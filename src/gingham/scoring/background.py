@@ -1,5 +1,6 @@
 """What a matrix is like without its biclusters: the one model behind every search and test."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -92,6 +93,12 @@ class Background:
         return Profiles.of(by_rows(centred, self.noise.scores, self.usable, scales), self._freedom)
 
     @cached_property
+    def spreads(self) -> np.ndarray:
+        """Each row's standard deviation, over the one that its abundance leads one to expect."""
+        lengths = np.sqrt(np.vecdot(self.noise.scores, self.noise.scores) / (self._freedom + 1))
+        return (lengths * self.noise.row_scales / self.noise.row_trend).astype(np.float32)
+
+    @cached_property
     def covariance(self) -> Covariance:
         return Covariance.of(self.profiles.rows)
 
@@ -139,9 +146,12 @@ class Background:
         raised = groups * self._level
         return unit_rows(raised - self._level * (raised @ self._level)[..., None])
 
-    def summed(self, members: list[np.ndarray]) -> np.ndarray:
-        """For each set of rows, the sum of their profiles."""
-        return incidence(members, len(self.values)).astype(np.float32) @ self.filled
+    def shared(self, biclusters: Sequence[Bicluster]) -> np.ndarray:
+        """For each, the unit profile that its rows share, with reversed rows turned round."""
+        members = incidence([one.rows for one in biclusters], len(self.values)).astype(np.float32)
+        for one, start in zip(biclusters, members.indptr, strict=False):
+            members.data[start : start + len(one.rows)] = 1 if one.signs is None else one.signs
+        return unit_rows(members @ self.filled)
 
     def activities(self, profiles: np.ndarray) -> np.ndarray:
         """Profiles in proportion to the values, where noisy columns are not turned down."""

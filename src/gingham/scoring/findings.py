@@ -18,6 +18,7 @@ class Finding(NamedTuple):
     kind: str | None
     pattern: str
     leanings: np.ndarray  # for each row, a number whose sign is its direction
+    response: str | None = None
 
     def of(self, place: Bicluster) -> Bicluster:
         signs = np.where(self.leanings < 0, -1, 1)
@@ -26,6 +27,7 @@ class Finding(NamedTuple):
         return place.replace(
             kind=self.kind,
             pattern=self.pattern,
+            response=self.response,
             signs=-signs if signs.sum() < 0 else signs,
             scores=place.scores | {"evidence": evidence, "expected_by_chance": e_value},
         )

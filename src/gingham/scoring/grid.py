@@ -110,7 +110,8 @@ def _leading_component(centred: np.ndarray) -> np.ndarray | None:
     n_rows, n_columns = centred.shape
     places = centred @ leading_axis(centred)
     left = max(np.sum(centred**2, dtype=float) - places @ places, 0)
-    noise = np.sqrt(max(left / max((n_rows - 2) * (n_columns - 1), 1), np.finfo(np.float32).eps))
-    # The largest singular value of noise, with room for the fluctuations of a small matrix.
-    edge = EDGE_MARGIN * (np.sqrt(n_rows) + np.sqrt(n_columns) + 1)
+    freedom = max((n_rows - 2) * (n_columns - 1), 1)
+    noise = np.sqrt(max(left / freedom, np.finfo(np.float32).eps))
+    # The largest singular value of noise, with room for the error in a small matrix's noise.
+    edge = EDGE_MARGIN * (np.sqrt(n_rows) + np.sqrt(n_columns)) * (1 + 2 / np.sqrt(freedom))
     return places / noise if n_rows > 2 and np.linalg.norm(places) > edge * noise else None

@@ -1,6 +1,9 @@
 """The test of a sample group: do these samples differ from the rest, most of all in these genes?"""
 
+from collections.abc import Sequence
+
 import numpy as np
+from scipy.linalg import orth
 from scipy.special import log_ndtr
 from scipy.stats import rankdata
 
@@ -9,6 +12,8 @@ from gingham.kernels.streams import fixed_stream
 from gingham.scoring.background import Background
 from gingham.scoring.chance import excess_evidence, log_choose
 from gingham.scoring.findings import Finding, as_mask, direction, untested
+from gingham.scoring.modules import rank_evidence
+from gingham.scoring.splits import response
 
 # Random groups to compare with. Each gives as many null statistics as there are genes.
 N_PERMUTATIONS = 20
@@ -17,20 +22,34 @@ N_PERMUTATIONS = 20
 LEAST_EXCESS = 2.0
 
 
-def group_finding(background: Background, shuffled: np.ndarray, place: Bicluster) -> Finding:
+def group_finding(
+    background: Background, shuffled: np.ndarray, place: Bicluster, earlier: Sequence[Bicluster]
+) -> Finding:
     """The weaker of two tests: of the samples, and of the members against the other genes.
 
+    The samples must differ in the members, or in any genes beyond what `earlier` groups explain.
     `shuffled` is from `shuffled_profiles`.
     """
-    inside = as_mask(place.columns, shuffled.shape[1])
+    n_columns = shuffled.shape[1]
+    inside = as_mask(place.columns, n_columns)
     if min(inside.sum(), (~inside).sum()) < 2:
         return untested(place)
     correlations = background.filled @ background.contrasts(inside)
     evidence = _outranks_the_rest(np.abs(correlations), place.rows)
     if evidence > 0:
-        evidence = min(evidence, samples_differ(_tested(background), shuffled, inside))
+        profiles, group = _tested(background), inside if 2 * inside.sum() <= n_columns else ~inside
+        known = np.array([as_mask(one.columns, n_columns) for one in earlier], dtype=bool)
+        axes = orth(background.contrasts(known.reshape(-1, n_columns)).T)
+        left = profiles[:, group] - (profiles @ axes) @ axes[group].T
+        null = _null_shifts(shuffled, group.sum())
+        excess = max(_excess(one, null) for one in (left, profiles[place.rows][:, group]))
+        search_cost = log_choose(n_columns, int(group.sum())) + np.log(profiles.size)
+        # With many samples and few genes, ranks say more than a few permutations can.
+        evidence = min(evidence, max(excess - search_cost, rank_evidence(background, place)[0]))
     leanings = correlations[place.rows]
-    return Finding(evidence, "sample group", direction(leanings), leanings)
+    activity = background.activities(np.sign(leanings) @ background.filled[place.rows])
+    shape = response(activity, inside)
+    return Finding(evidence, "sample group", direction(leanings), leanings, shape)
 
 
 def shuffled_profiles(background: Background) -> np.ndarray:
@@ -42,16 +61,17 @@ def _tested(background: Background) -> np.ndarray:
     return (background.ranked if background.is_discrete else background).profiles.rows
 
 
-def samples_differ(profiles: np.ndarray, shuffled: np.ndarray, inside: np.ndarray) -> float:
-    """More genes set these samples apart than set random ones apart in the shuffled rows."""
-    n_columns, rng = len(inside), fixed_stream()
-    group = np.flatnonzero(inside if 2 * inside.sum() <= n_columns else ~inside)
-    observed = np.sort(_agreed_shift(profiles[:, group]))[::-1]
-    draws = (rng.permutation(n_columns)[: len(group)] for _ in range(N_PERMUTATIONS))
-    null = np.sort(np.concatenate([_agreed_shift(shuffled[:, draw]) for draw in draws]))
+def _null_shifts(shuffled: np.ndarray, size: int) -> np.ndarray:
+    rng = fixed_stream()
+    draws = (rng.permutation(shuffled.shape[1])[:size] for _ in range(N_PERMUTATIONS))
+    return np.sort(np.concatenate([_agreed_shift(shuffled[:, draw]) for draw in draws]))
+
+
+def _excess(entries: np.ndarray, null: np.ndarray) -> float:
+    """The evidence that more rows are shifted than by chance, at the best cut-off."""
+    observed = np.sort(_agreed_shift(entries))[::-1]
     expected = (len(null) - null.searchsorted(observed) + 1) / N_PERMUTATIONS
-    excess = excess_evidence(np.arange(1, len(observed) + 1), LEAST_EXCESS * expected)
-    return float(excess.max() - log_choose(n_columns, len(group)) - np.log(profiles.size))
+    return float(excess_evidence(np.arange(1, len(observed) + 1), LEAST_EXCESS * expected).max())
 
 
 def _agreed_shift(entries: np.ndarray) -> np.ndarray:

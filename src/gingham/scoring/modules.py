@@ -7,6 +7,7 @@ from gingham.scoring.background import Background
 from gingham.scoring.chance import log_choose
 from gingham.scoring.covariance import MOST_AXES, Profiles, leading_axis, robust_variance, unit_rows
 from gingham.scoring.findings import Finding, as_mask, direction, untested
+from gingham.scoring.splits import response
 
 # The share of a module's variation that its columns must hold, or explain as a group.
 LEAST_COLUMN_SHARE = 0.15
@@ -14,28 +15,34 @@ LEAST_COLUMN_SHARE = 0.15
 
 def module_finding(background: Background, place: Bicluster) -> Finding:
     """The weaker of two tests: one allows for correlated samples, the other for heavy tails."""
-    whitened, rows = background.whitened, place.rows
-    inside = as_mask(place.columns, background.values.shape[1])
+    whitened, members = background.whitened, background.filled[place.rows]
+    inside = as_mask(place.columns, members.shape[1])
     contrast = background.contrasts(inside)
-    signs = np.where(whitened.rows[rows] @ leading_axis(whitened.rows[rows]) < 0, -1, 1)
-    profile = unit_rows(signs.astype(np.float32) @ background.filled[rows])
+    signs = np.where(members @ leading_axis(members) < 0, np.float32(-1), np.float32(1))
+    profile = unit_rows(signs @ members)
     rise = profile @ contrast
     if max(rise**2, np.sum(profile[inside] ** 2)) < LEAST_COLUMN_SHARE:
         return untested(place)
     others = whitened.rows[:: len(whitened.rows) // MOST_AXES + 1]
     whitened_contrast = unit_rows(background.covariance.whitened(contrast[None])[0])
-    evidence = _evidence(whitened, place, whitened_contrast, others)
+    evidence = profile_evidence(whitened, place, whitened_contrast, others).max()
     if evidence > 0:
-        ranked = background.ranked
-        evidence = min(evidence, _evidence(ranked.profiles, place, ranked.contrasts(inside)))
+        evidence = min(evidence, rank_evidence(background, place).max())
     words = "co-expressed" if inside.all() else f"co-expressed, {direction(signs * rise)}"
-    return Finding(evidence, "module", words, signs)
+    shape = response(background.activities(profile), inside)
+    return Finding(evidence, "module", words, signs, shape)
 
 
-def _evidence(
+def rank_evidence(background: Background, place: Bicluster) -> np.ndarray:
+    """`profile_evidence` against independent entries of any distribution."""
+    contrast = background.ranked.contrasts(as_mask(place.columns, background.values.shape[1]))
+    return profile_evidence(background.ranked.profiles, place, contrast)
+
+
+def profile_evidence(
     profiles: Profiles, place: Bicluster, contrast: np.ndarray, others: np.ndarray | None = None
-) -> float:
-    """That the rows follow the contrast of the columns, or else a profile fitted to them.
+) -> np.ndarray:
+    """That the rows follow the contrast of the columns; and that they follow any one profile.
 
     `others` are rows for an empirical null: what all rows share is no evidence for some of them.
     """
@@ -43,7 +50,7 @@ def _evidence(
     axes = np.column_stack([contrast, leading_axis(members)])
     correlations = (members @ axes).astype(float)
     freedom = profiles.freedom[place.rows, None] + profiles.prior - 1
-    squared_t = freedom * correlations**2 / (1 - correlations**2)
+    squared_t = freedom * correlations**2 / np.maximum(1 - correlations**2, np.finfo("f").eps)
     if others is not None:
         usual = robust_variance(others @ axes)
         squared_t /= np.maximum(np.mean(freedom) * usual / (1 - np.minimum(usual, 1 / 2)), 1)
@@ -52,5 +59,4 @@ def _evidence(
     excess = max(squared_t[:, 1].sum() / (n_columns - 1), 1)
     costs = log_choose(n_columns, len(place.columns)), (n_columns - 1) / 2 * (1 + np.log(excess))
     signs_costs = [log_choose(len(members), count) for count in np.sum(correlations < 0, axis=0)]
-    best = np.max(gains - costs - signs_costs)
-    return float(best - log_choose(n_rows, len(members)) - np.log(2 * n_rows))
+    return gains - costs - signs_costs - log_choose(n_rows, len(members)) - np.log(2 * n_rows)

@@ -1,32 +1,61 @@
-"""Which bicluster to read first. In real data nearly all are far beyond chance."""
+"""Which bicluster to read first, and which belong together."""
 
 import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.scoring.background import Background
-from gingham.scoring.covariance import unit_rows
+from gingham.scoring.findings import as_mask
+from gingham.scoring.selection import MOST_REPEATED
 
 ORDER = "explained"
+# The correlation of two activities from which they are one family: a quarter of their variance.
+RELATED = 0.5
 
 
 def in_order(background: Background, biclusters: list[Bicluster]) -> list[Bicluster]:
-    """By the variation that each explains in its genes, beyond what the earlier ones do."""
+    """Nearly all are far beyond chance in real data, so evidence cannot order them.
+
+    A gene counts by the share of its variance that the bicluster explains, beyond the share for
+    an average gene and beyond what earlier biclusters explain in the same direction. The score is
+    the number of genes times the square of their mean count, so that padding lowers it.
+    """
     if not biclusters:
         return []
-    profiles = background.filled
-    shared = unit_rows(
-        np.array([np.dot(one.signs, profiles[one.rows]) for one in biclusters], dtype=np.float32)
-    )
-    shares = (shared @ profiles.T) ** 2
+    activities = background.shared(biclusters)
     owners = np.repeat(np.arange(len(biclusters)), [len(one.rows) for one in biclusters])
     rows = np.concatenate([one.rows for one in biclusters])
-    own, known = shares[owners, rows], shares.mean(axis=1)[owners]
-    sizes, is_left, ordered = np.bincount(owners), np.ones(len(biclusters), dtype=bool), []
+    signs = np.concatenate([one.signs for one in biclusters])  # type: ignore[misc]
+    correlations = activities @ background.filled.T
+    own = np.maximum(signs * correlations[owners, rows], 0) ** 2
+    known = (np.vecdot(correlations, correlations) / correlations.shape[1])[owners]
+    sizes, is_left, order, scores = np.bincount(owners), np.ones(len(biclusters), bool), [], []
     while is_left.any():
-        scores = np.bincount(owners, np.maximum(own - known, 0)) ** 2 / sizes
-        best = int(np.argmax(np.where(is_left, scores, -1)))
-        ordered.append(
-            biclusters[best].replace(scores=biclusters[best].scores | {ORDER: float(scores[best])})
-        )
-        is_left[best], known = False, np.maximum(known, shares[best, rows])
-    return ordered
+        left = np.bincount(owners, np.maximum(own - known, 0)) ** 2 / sizes
+        best = int(np.argmax(np.where(is_left, left, -1)))
+        order.append(best)
+        scores.append(float(left[best]))
+        is_left[best] = False
+        known = np.maximum(known, np.maximum(signs * correlations[best, rows], 0) ** 2)
+    ordered = [biclusters[index] for index in order]
+    families = _families(ordered, activities[order], len(background.values))
+    return [
+        one.replace(family=family, scores=one.scores | {ORDER: score})
+        for one, score, family in zip(ordered, scores, families, strict=True)
+    ]
+
+
+def _families(ordered: list[Bicluster], activities: np.ndarray, n_rows: int) -> list[int]:
+    """Each joins the closest earlier head that it is related to or nested in, or heads its own."""
+    heads: list[int] = []
+    members = np.zeros((0, n_rows), dtype=bool)
+    families = []
+    for index, one in enumerate(ordered):
+        is_nested = members[:, one.rows].mean(axis=1) > MOST_REPEATED
+        closeness = activities[heads] @ activities[index] + is_nested
+        if closeness.max(initial=0) > RELATED:
+            families.append(int(closeness.argmax()) + 1)
+        else:
+            heads.append(index)
+            members = np.vstack([members, as_mask(one.rows, n_rows)])
+            families.append(len(heads))
+    return families

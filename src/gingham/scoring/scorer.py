@@ -1,7 +1,7 @@
 """One scale of evidence for any bicluster, against the strictest null model that it beats."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -96,8 +96,8 @@ class Scorer:
     def as_module(self, place: Bicluster) -> Finding:
         return module_finding(self.background, place)
 
-    def as_group(self, place: Bicluster) -> Finding:
-        return group_finding(self.background, self.shuffled, place)
+    def as_group(self, place: Bicluster, earlier: Sequence[Bicluster] = ()) -> Finding:
+        return group_finding(self.background, self.shuffled, place, earlier)
 
 
 def has_room(background: Background, block: Bicluster) -> bool:

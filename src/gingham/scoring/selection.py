@@ -2,18 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import compress
 
 import numpy as np
 
 from gingham.bicluster import Bicluster
-from gingham.kernels.sets import marked_share
+from gingham.kernels.sets import incidence, marked_share
 from gingham.kernels.slabs import shared_map
 from gingham.scoring.blocks import block_finding
+from gingham.scoring.covariance import unit_rows
 from gingham.scoring.findings import as_mask, evidence_of
 from gingham.scoring.scorer import Scorer
 
 # A bicluster repeats the better ones if they hold this share of it.
 MOST_REPEATED = 0.5
+# The share of it that they may hold where it differs in other ways, as nested blocks do.
+MOST_SHARED = 0.7
 # Sample groups need only differ from independent samples, which nearly any real samples do. The
 # first few tell a reader the layout of the study; more would bury the modules.
 MOST_GROUPS = 8
@@ -21,6 +25,7 @@ MOST_GROUPS = 8
 SAME_SAMPLES = 0.8
 
 CHANCE, REPEAT = "no better than chance", "mostly repeating a better one"
+TOO_MANY = f"beyond the first {MOST_GROUPS} sample groups"
 
 
 def strength(evidence: float, area: int) -> float:
@@ -74,32 +79,33 @@ def distinct(
     scorer: Scorer, tested: list[Bicluster], blocks: list[Bicluster], dropped: Counter[str]
 ) -> list[Bicluster]:
     """Of these modules and sample groups, best first, those that say something new."""
-    is_covered = np.zeros(scorer.background.values.shape, dtype=bool)
-    n_columns = len(is_covered.T)
-    kept: list[Bicluster] = []
-    groups: list[Bicluster] = []
-    for one in _beyond_chance(tested, scorer.threshold, dropped, CHANCE):
-        is_group, inside = one.kind == "sample group", as_mask(one.columns, n_columns)
-        is_told = any(
-            is_group or other.kind == "block" or _shared(one, other) >= MOST_REPEATED
-            for other in groups + blocks
-            if is_same_split(inside, as_mask(other.columns, n_columns))
+    listed = blocks + _beyond_chance(tested, scorer.threshold, dropped, CHANCE)
+    n_rows, n_columns = scorer.background.values.shape
+    rows = incidence([one.rows for one in listed], n_rows)
+    sizes = rows.sum(axis=1)
+    columns = incidence([one.columns for one in listed], n_columns).toarray().astype(np.float32)
+    splits = unit_rows(columns - columns.mean(axis=1, keepdims=True))
+    is_group, is_block = (
+        np.array([one.kind == kind for one in listed]) for kind in ("sample group", "block")
+    )
+    is_kept = np.arange(len(listed)) < len(blocks)
+    for index in range(len(blocks), len(listed)):
+        shared = rows @ as_mask(listed[index].rows, n_rows)
+        is_same_split = np.abs(splits @ splits[index]) > SAME_SAMPLES
+        is_told = is_block | (
+            is_group & (is_group[index] | (shared >= MOST_REPEATED * sizes[index]))
         )
-        if is_told or marked_share(is_covered, one.rows, one.columns) >= MOST_REPEATED:
+        # Other genes in the same samples, or a few of the same genes, are another finding.
+        is_alike = shared >= np.where(is_same_split, MOST_REPEATED, MOST_SHARED) * np.maximum(
+            sizes, sizes[index]
+        )
+        if (is_kept & (is_alike | (is_same_split & is_told))).any():
             dropped[REPEAT] += 1
-        elif not is_group:
-            kept.append(one)
-            is_covered[np.ix_(one.rows, one.columns)] = True
-        elif len(groups) < MOST_GROUPS:
-            kept.append(one)
-            groups.append(one)
+        elif is_group[index] and np.sum(is_kept & is_group) >= MOST_GROUPS:
+            dropped[TOO_MANY] += 1
         else:
-            dropped[f"beyond the first {MOST_GROUPS} sample groups"] += 1
-    return kept
-
-
-def _shared(one: Bicluster, other: Bicluster) -> float:
-    return float(np.isin(one.rows, other.rows).mean())
+            is_kept[index] = True
+    return list(compress(listed, is_kept))[len(blocks) :]
 
 
 def is_same_split(first: np.ndarray, second: np.ndarray) -> bool:

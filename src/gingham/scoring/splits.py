@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from gingham.scoring.noise import CLEARLY
+
 # Least squares alone favours equal halves. This weight on the entropy of the split offsets that.
 ENTROPY_WEIGHT = 0.6
 
@@ -20,3 +22,12 @@ def best_splits(activities: np.ndarray, fewest: int = 1) -> np.ndarray:
     cuts = fits.argmax(axis=1)[:, None]
     is_high = np.argsort(np.argsort(activities, axis=1, kind="stable"), axis=1) > cuts
     return is_high ^ (2 * (cuts + 1) < n)
+
+
+def response(activity: np.ndarray, inside: np.ndarray) -> str:
+    """ "on/off" if these samples are a group apart, and "graded" if they are one end of a range."""
+    if inside.all():
+        return "graded"
+    means = np.where(inside, activity[inside].mean(), activity[~inside].mean())
+    within = np.sqrt(np.sum((activity - means) ** 2) / max(len(activity) - 2, 1))
+    return "on/off" if np.ptp(means) > CLEARLY * within else "graded"

@@ -6,11 +6,10 @@ from scipy.special import ndtri
 from gingham.kernels.slabs import by_rows, sampled_rows
 from gingham.kernels.streams import fixed_stream
 from gingham.scoring.covariance import robust_variance
+from gingham.scoring.noise import N_ROUNDS
 
 # From this share of tied entries, the values say little more than their order does.
 DISCRETE_SHARE = 0.33
-# Rounds of matching the row and the column totals, which settle quickly.
-N_BALANCING_ROUNDS = 5
 
 DISCRETE = ("binary", "discrete")
 
@@ -92,7 +91,7 @@ def chance_above(is_above: np.ndarray, is_observed: np.ndarray) -> np.ndarray:
     totals = [
         (is_above.sum(axis, keepdims=True), is_observed.sum(axis, keepdims=True)) for axis in (0, 1)
     ]
-    for axis in (1, 0) * N_BALANCING_ROUNDS:
+    for axis in (1, 0) * 2 * N_ROUNDS:
         n_above, n_observed = totals[axis]
         n_expected = (-np.expm1(-rates) * is_observed).sum(axis, keepdims=True)
         # Jeffreys' prior keeps both shares away from 0 and 1.

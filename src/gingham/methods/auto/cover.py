@@ -16,9 +16,7 @@ from gingham.scoring.affine import RowFit, fit_rows, leading_profile
 from gingham.scoring.blocks import BLOCK_MODELS, block_finding
 from gingham.scoring.findings import evidence_of
 from gingham.scoring.scorer import Scorer
-
-# A block is new while others hold less than this share of it. Nested blocks are common.
-MOST_SHARED = 0.7
+from gingham.scoring.selection import MOST_SHARED
 
 
 class Cover:

@@ -1,5 +1,7 @@
 """Groups of samples that differ from the rest, each with the genes that mark it best."""
 
+from itertools import chain
+
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 
@@ -8,73 +10,84 @@ from gingham.kernels.slabs import shared_map
 from gingham.kernels.streams import fixed_stream
 from gingham.methods.auto.seeds import BATCH
 from gingham.scoring.background import Background
-from gingham.scoring.covariance import MOST_AXES
+from gingham.scoring.covariance import MOST_AXES, principal_axes, unit_rows
 from gingham.scoring.markers import LEAST_Z, best_markers, z_scores
 from gingham.scoring.noise import N_ROUNDS
 from gingham.scoring.selection import MOST_GROUPS, is_same_split
 from gingham.scoring.splits import best_splits
 
-# The principal components on which samples are clustered, and the forks of the tree to try.
+# The principal components on which samples are clustered, and the nodes of each tree to try.
 N_COMPONENTS = 30
+# The largest module, as a share of the genes. A longer list would be of no use to a reader.
+MOST_MARKED = 0.05
 
 
-def find_groups(background: Background, hints: np.ndarray, fewest: int) -> list[Bicluster]:
-    """By forward selection: each group explains the most that the earlier ones leave.
+def clustered_samples(background: Background, fewest: int) -> np.ndarray:
+    """Masks of columns, from the principal components and from Ward's tree on them.
 
-    `hints` are masks of columns to try, besides those that the principal components suggest.
+    Both are taken twice: with all genes alike, and with the most variable ones counting most.
     """
-    candidates = np.vstack([_from_components(background, fewest), hints])
-    sizes = candidates.sum(axis=1)
-    candidates = candidates[np.minimum(sizes, candidates.shape[1] - sizes) >= fewest]
+    variable = np.argsort(-background.spreads, kind="stable")[:MOST_AXES]
+    weighted = background.filled[variable] * background.spreads[variable, None]
+    variances, axes = principal_axes(background.activities(weighted), N_COMPONENTS)
+    masks = []
+    for places in (background.covariance.components[:, :N_COMPONENTS], axes * np.sqrt(variances)):
+        masks += [_top_nodes(unit_rows(places)), best_splits(places.T[:MOST_GROUPS], fewest)]
+    return _with_both_sides(np.vstack(masks), fewest)
+
+
+def _top_nodes(places: np.ndarray) -> np.ndarray:
+    leaves = np.sort(fixed_stream().permutation(len(places))[:MOST_AXES])
+    forks = linkage(places[leaves], "ward")[:, :2].astype(int)
+    # Any other sample goes with the nearest one in the tree.
+    nearest = (places @ places[leaves].T).argmax(axis=1)
+    nodes = list(nearest == np.arange(len(leaves))[:, None])
+    for left, right in forks:
+        nodes.append(nodes[left] | nodes[right])
+    return np.array([nodes[node] for node in forks.ravel()[-N_COMPONENTS:]])
+
+
+def _with_both_sides(masks: np.ndarray, fewest: int) -> np.ndarray:
+    return masks[np.minimum(masks.sum(axis=1), (~masks).sum(axis=1)) >= fewest]
+
+
+def find_groups(background: Background, candidates: np.ndarray, fewest: int) -> list[Bicluster]:
+    """By forward selection: each group explains the most variance that the earlier ones leave.
+
+    There are twice as many as can be reported, since modules will stand for some.
+    """
+    candidates = _with_both_sides(candidates, fewest)
     explained = np.full(len(background.values), LEAST_Z**2, dtype=np.float32)
 
     def gains_of(groups: np.ndarray) -> np.ndarray:
-        return np.maximum(z_scores(background, groups) ** 2 - explained, 0).sum(axis=1)
+        return np.maximum(z_scores(background, groups) ** 2 - explained, 0) @ background.spreads**2
 
     batches = np.array_split(candidates, len(candidates) // BATCH + 1)
     gains = np.concatenate(shared_map(gains_of, batches, "Finding sample groups"))
     groups: list[np.ndarray] = []
-    while len(groups) < MOST_GROUPS and gains.any():
+    while len(groups) < 2 * MOST_GROUPS and gains.any():
         # Gains only fall, so the best is known once it is still the best after an update.
         best = gains.argmax()
-        gains[best] = gains_of(candidates[[best]])[0]
+        gains[best] = gains_of(candidates[best])
         if gains[best] == gains.max():
-            gains[best] = 0
-            group = _refined(background, candidates[best], explained, fewest)
+            group, most, gains[best] = candidates[best], gains[best], 0
+            for _ in range(N_ROUNDS):
+                resplit = _split_by_markers(background, group, explained, fewest)
+                if (gain := gains_of(resplit)) <= most:
+                    break
+                group, most = resplit, gain
             if not any(is_same_split(group, earlier) for earlier in groups):
                 groups.append(group)
                 explained = np.maximum(explained, z_scores(background, group) ** 2)
     return _with_markers(background, np.array(groups)) if groups else []
 
 
-def _from_components(background: Background, fewest: int) -> np.ndarray:
-    """A split on each principal component, and the top nodes of Ward's tree of the samples."""
-    places = background.covariance.components[:, :N_COMPONENTS]
-    leaves = np.sort(fixed_stream().permutation(len(places))[:MOST_AXES])
-    forks = linkage(places[leaves], "ward")[:, :2].astype(int)
-    # Any other sample goes with the nearest one in the tree.
-    distances = np.vecdot(places, places)[leaves] - 2 * places @ places[leaves].T
-    nodes = list(distances.argmin(axis=1) == np.arange(len(leaves))[:, None])
-    for left, right in forks:
-        nodes.append(nodes[left] | nodes[right])
-    top = [nodes[node] for node in forks[-N_COMPONENTS:].flat]
-    return np.vstack([top, best_splits(places.T, fewest)])
-
-
-def _refined(
+def _split_by_markers(
     background: Background, group: np.ndarray, explained: np.ndarray, fewest: int
 ) -> np.ndarray:
-    """Let the markers choose the samples, for as long as that explains more."""
-    best, most = group, 0.0
-    for _ in range(N_ROUNDS):
-        z = z_scores(background, group)
-        gains = np.maximum(z**2 - explained, 0)
-        if gains.sum() <= most:
-            break
-        best, most = group, gains.sum()
-        profile = np.copysign(gains, z) @ background.filled
-        group = best_splits(background.activities(profile)[None], fewest)[0]
-    return best
+    z = z_scores(background, group)
+    weights = np.copysign(np.maximum(z**2 - explained, 0), z) * background.spreads
+    return best_splits(background.activities(weights @ background.filled)[None], fewest)[0]
 
 
 def _with_markers(background: Background, groups: np.ndarray) -> list[Bicluster]:
@@ -86,3 +99,28 @@ def _with_markers(background: Background, groups: np.ndarray) -> list[Bicluster]
         excess = 2 * group.sum() - len(group) or -np.sign(own[is_marker]).sum()
         found.append(Bicluster(is_marker, ~group if excess > 0 else group))
     return found
+
+
+def marker_modules(background: Background, groups: np.ndarray, fewest: int) -> list[Bicluster]:
+    """For each mask of columns, the genes that are highest there, and those that are lowest.
+
+    Broad programs are too loose for a core of nearest neighbours, but show in their samples.
+    """
+    whitened, n_rows = background.whitened, len(background.values)
+
+    def strongest(z: np.ndarray) -> np.ndarray:
+        """As many as add more to their shared profile than it costs to have chosen them."""
+        markers = np.flatnonzero(z > LEAST_Z)
+        markers = markers[np.argsort(-z[markers], kind="stable")[: int(MOST_MARKED * n_rows)]]
+        sums, sizes = np.cumsum(whitened.rows[markers], axis=0), np.arange(1, len(markers) + 1)
+        gains = np.vecdot(sums, sums) / sizes * (groups.shape[1] + whitened.prior) / 2
+        gains -= sizes * (1 + np.log(n_rows / sizes))
+        return markers[: fewest + gains[fewest - 1 :].argmax()] if len(sizes) > fewest else markers
+
+    def of_group(group: np.ndarray) -> list[Bicluster]:
+        z = z_scores(background, group)
+        return [Bicluster(strongest(z), group), Bicluster(strongest(-z), group)]
+
+    smaller_sides = groups ^ (2 * groups.sum(axis=1, keepdims=True) > groups.shape[1])
+    pairs = shared_map(of_group, list(np.unique(smaller_sides, axis=0)))
+    return list(chain(*pairs))

@@ -21,11 +21,11 @@ N_PIVOTS = 8000
 N_CORES = 5.0
 # The strictest border, as a share of the hub genes' correlation with their module. A new core
 # must lie beyond it, too.
-BORDER = 0.65
+BORDER = 0.6
 # Genes within this share of the hubs' correlation count as near a border.
 WINDOW = 0.1
 # A module goes if others fit its members at least this well, relative to its own fit.
-REDUNDANT = 0.9
+REDUNDANT = 0.8
 
 _TINY = np.finfo(np.float32).eps
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.kernels.slabs import shared_map
-from gingham.methods.auto.cover import MOST_SHARED, Cover
+from gingham.methods.auto.cover import Cover
 from gingham.methods.auto.seeds import Seed
 from gingham.progress import track
 from gingham.scoring.findings import evidence_of
 from gingham.scoring.noise import N_ROUNDS
 from gingham.scoring.scorer import has_room
-from gingham.scoring.selection import strength
+from gingham.scoring.selection import MOST_SHARED, strength
 from gingham.scoring.splits import best_splits
 
 

@@ -9,15 +9,24 @@ import numpy as np
 from gingham.bicluster import Bicluster
 from gingham.kernels.slabs import shared_map
 from gingham.methods.auto.blocks import grow_blocks, module_seeds
-from gingham.methods.auto.cover import MOST_SHARED, Cover
-from gingham.methods.auto.groups import find_groups
+from gingham.methods.auto.cover import Cover
+from gingham.methods.auto.groups import clustered_samples, find_groups, marker_modules
 from gingham.methods.auto.modules import find_modules
 from gingham.methods.auto.ones import find_ones
 from gingham.methods.auto.seeds import find_seeds
+from gingham.methods.auto.sides import on_their_high_sides
 from gingham.scoring.blocks import BLOCK_MODELS
-from gingham.scoring.findings import evidence_of
+from gingham.scoring.findings import as_mask, evidence_of
 from gingham.scoring.scorer import Scorer
-from gingham.scoring.selection import MOST_GROUPS, by_strength, distinct, distinct_blocks
+from gingham.scoring.selection import (
+    MOST_GROUPS,
+    MOST_SHARED,
+    TOO_MANY,
+    by_strength,
+    distinct,
+    distinct_blocks,
+    is_same_split,
+)
 from gingham.scoring.splits import best_splits
 
 # A budget for rounds of the block search. Twenty blocks take about four.
@@ -42,7 +51,7 @@ class Search:
         if scorer.background.scale == "binary" and "ones" in scorer.models:
             found += self._ones(rest)
         elif "contrast" in scorer.models and rest.background.usable.any():
-            found += self._modules_and_groups(rest, modules, found)
+            found += self._programs(rest, modules, found)
         return [scorer.background.with_copies(one) for one in found]
 
     def _tiles(self, scorer: Scorer) -> list[Bicluster]:
@@ -72,33 +81,53 @@ class Search:
         tested = [scorer.as_ones(place).of(place) for place in places]
         return distinct_blocks(scorer, by_strength(tested), Counter())
 
-    def _modules_and_groups(
-        self, scorer: Scorer, members: list[np.ndarray] | None, blocks: list[Bicluster]
+    def _programs(
+        self, scorer: Scorer, cores: list[np.ndarray] | None, blocks: list[Bicluster]
     ) -> list[Bicluster]:
-        background, fewest = scorer.background, self.smallest[1]
-        if background.values.shape[1] < 2 * fewest:
+        """Modules and sample groups. `cores` are the tight modules, if they are known."""
+        background, (fewest_rows, fewest) = scorer.background, self.smallest
+        n_columns = background.values.shape[1]
+        if n_columns < 2 * fewest:
             return []
-        if members is None:
-            members = find_modules(background, self.effort, self.rng)
-        splits = best_splits(background.activities(background.summed(members)), fewest)
-        places = self._large(map(Bicluster, members, splits))
-        groups = self._large(find_groups(background, splits, fewest))
-        scorer.warm_up()
-        groups = shared_map(lambda place: scorer.as_group(place).of(place), groups)
-        modules = shared_map(lambda one: scorer.as_module(one).of(one), places, "Testing modules")
-        modules = by_strength(one for one in modules if evidence_of(one) > scorer.threshold)
-        groups = [group for group in groups if not _is_one_module(group, modules)]
-        kept = distinct(scorer, groups + modules, blocks, Counter())
-        if sum(one.kind == "sample group" for one in kept) == MOST_GROUPS:
+        cores = find_modules(background, self.effort, self.rng) if cores is None else cores
+        activities = background.activities(background.shared([Bicluster(one, []) for one in cores]))
+        splits, clusters = best_splits(activities, fewest), clustered_samples(background, fewest)
+        groups = self._large(find_groups(background, np.vstack([clusters, splits]), fewest))
+        clusters = np.vstack([clusters, *(as_mask(one.columns, n_columns) for one in groups)])
+        broad = marker_modules(background, clusters, fewest_rows)
+        modules = _tested_modules(scorer, self._large([*map(Bicluster, cores, splits), *broad]))
+        groups = [
+            one for one in _tested_groups(scorer, groups) if not _is_told(one, modules, n_columns)
+        ]
+        dropped: Counter[str] = Counter()
+        kept = distinct(scorer, groups + modules, blocks, dropped)
+        if dropped[TOO_MANY]:
             self.notes.append(f"Only the {MOST_GROUPS} strongest sample groups are reported.")
-        return kept
+        return on_their_high_sides(background, kept)
 
     def _large(self, places: Iterable[Bicluster]) -> list[Bicluster]:
         return [one for one in places if min(np.subtract(one.shape, self.smallest)) >= 0]
 
 
-def _is_one_module(group: Bicluster, modules: list[Bicluster]) -> bool:
-    """If its markers are the genes of one module, that has passed the stricter test."""
-    markers = set(group.rows.tolist())
-    n_shared = (len(markers.intersection(one.rows.tolist())) for one in modules)
-    return max(n_shared, default=0) > MOST_SHARED * len(markers)
+def _tested_modules(scorer: Scorer, places: list[Bicluster]) -> list[Bicluster]:
+    scorer.warm_up()
+    tested = shared_map(lambda one: scorer.as_module(one).of(one), places, "Testing modules")
+    return by_strength(one for one in tested if evidence_of(one) > scorer.threshold)
+
+
+def _tested_groups(scorer: Scorer, places: list[Bicluster]) -> list[Bicluster]:
+    groups: list[Bicluster] = []
+    for place in places:
+        if (finding := scorer.as_group(place, groups)).evidence > scorer.threshold:
+            groups.append(finding.of(place))
+    return groups
+
+
+def _is_told(group: Bicluster, modules: list[Bicluster], n_columns: int) -> bool:
+    """Does a module, which has passed the stricter test, hold its markers or its gradient?"""
+    markers, inside = set(group.rows.tolist()), as_mask(group.columns, n_columns)
+    return any(
+        len(markers.intersection(one.rows.tolist())) > MOST_SHARED * len(markers)
+        or (group.response == "graded" and is_same_split(inside, as_mask(one.columns, n_columns)))
+        for one in modules
+    )

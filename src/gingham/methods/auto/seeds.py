@@ -18,8 +18,7 @@ N_STARTS = 256
 N_STEPS = 4
 # In radians per standard deviation: enough to spread normal scores evenly round the circle.
 WINDING = 1.8
-# A first step's seed has this many roots of the matrix's sides, and a last step's more.
-SEED_SIZE = 1.0
+# A first step's seed spans the roots of the matrix's sides, and a last step's this many roots.
 LAST_SIZE = 1.7
 # Tasks that are done at once: enough to keep threads and matrix products busy.
 BATCH = 32
@@ -72,7 +71,7 @@ def _iterate(view: np.ndarray, starts: np.ndarray) -> list[list[tuple[float, See
     columns = view[starts].conj()
     rows = np.zeros((len(starts), len(view)), dtype=np.float32)
     column_echo = np.zeros((len(starts), 1), dtype=np.float32)
-    sizes = {0: SEED_SIZE, N_STEPS - 1: LAST_SIZE}
+    sizes = {0: 1.0, N_STEPS - 1: LAST_SIZE}
     for step in range(N_STEPS):
         checkpoint()
         # Each step would mostly hand back its own input. Taking that echo out (the Onsager
