@@ -134,6 +134,14 @@ def with_entries(values: Values, entries: np.ndarray) -> Values:
     return entries.reshape(values.shape)
 
 
+def row_variances(values: Values) -> np.ndarray:
+    """Over the observed entries."""
+    if sparse.issparse(values) and not np.isnan(values.data).any():
+        squares = with_entries(values, values.data**2)
+        return squares.mean(axis=1) - values.mean(axis=1) ** 2
+    return np.concatenate([np.nanvar(slab, axis=1) for _, slab in slabs(values)])
+
+
 def dense(values: Values) -> np.ndarray:
     if not sparse.issparse(values):
         return values

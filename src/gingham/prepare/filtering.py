@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from gingham.checks import InputError, counted
-from gingham.matrix import Values, filled_cells, slabs, stored, submatrix
+from gingham.matrix import Values, filled_cells, row_variances, slabs, stored, submatrix
 
 MIN_COLUMNS = 3  # any two cells share some rare gene by chance
 FEW_ROWS = 10  # a handful of clean blocks gives no more distinct rows than this
@@ -54,11 +54,7 @@ def reaching(values: Values, levels: np.ndarray, n_columns: int) -> np.ndarray:
 def most_variable(values: Values, count: int) -> np.ndarray:
     """The rows of the highest variance, in their own order."""
     values = values / (np.nanmax(np.abs(stored(values)), initial=0) or 1)  # squares may underflow
-    if sparse.issparse(values) and not np.isnan(values.data).any():
-        variances = values.power(2).mean(axis=1) - values.mean(axis=1) ** 2
-    else:
-        variances = np.concatenate([np.nanvar(slab, axis=1) for _, slab in slabs(values)])
-    return np.sort(np.argsort(-variances, kind="stable")[:count])
+    return np.sort(np.argsort(-row_variances(values), kind="stable")[:count])
 
 
 def has_few_distinct_rows(values: Values) -> bool:

@@ -37,7 +37,7 @@ class Background:
     @classmethod
     def of(cls, values: np.ndarray) -> "Background":
         is_floor, unit_values = at_floor(values), at_unit_scale(values)
-        scale = scale_of(unit_values, is_floor)
+        scale = scale_of(values, unit_values, is_floor)
         abundance = unit_values.sum(axis=1, where=~np.isnan(values)) / np.maximum(
             np.sum(~np.isnan(values), axis=1), 1
         )

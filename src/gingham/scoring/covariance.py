@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtr, chdtri, polygamma
 
-from gingham.kernels.slabs import by_rows, summed
+from gingham.kernels.slabs import by_rows, shared_map
 from gingham.kernels.streams import fixed_stream
 from gingham.scoring.noise import CLIP, N_ROUNDS
 
@@ -13,6 +13,8 @@ from gingham.scoring.noise import CLIP, N_ROUNDS
 MOST_PRIOR_FREEDOM = 12.0
 # How far past the edges of the Marchenko-Pastur law an eigenvalue must be to count as a factor.
 EDGE_MARGIN = 1.2
+# The least variance along an axis, relative to the usual. Duplicate samples would have none.
+LEAST_VARIANCE = 0.05
 # Rows or columns enough to show a variance within 5%. Steps whose cost grows faster than the
 # matrix take no more.
 MOST_AXES = 2000
@@ -104,7 +106,7 @@ class Covariance(NamedTuple):
         eigenvalues[is_large] = np.maximum(_core_variance(profiles @ axes[:, is_large]), bulk)
         # Near a square shape the smallest eigenvalues say nothing about the population.
         is_factor = (eigenvalues > upper) | ((eigenvalues < lower) & (aspect < 1 / 2))
-        variances = np.maximum(eigenvalues[is_factor] / bulk, 1 / n_rows)
+        variances = np.maximum(eigenvalues[is_factor] / bulk, LEAST_VARIANCE)
         return cls(
             np.ascontiguousarray(axes[:, is_factor]), variances.astype(np.float32), components
         )
@@ -155,7 +157,10 @@ class Covariance(NamedTuple):
 def principal_axes(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The `count` largest variances about 0 and their axes, from the smaller Gram matrix."""
     is_tall = rows.shape[0] >= rows.shape[1]
-    gram = summed(lambda part: part.T @ part, rows if is_tall else rows.T)
+    tall = rows if is_tall else rows.T
+    # Each part's product is as large as the whole one, so they are few.
+    parts = np.array_split(tall, min(len(tall) // MOST_AXES + 1, N_POWER_STEPS))
+    gram = np.sum(shared_map(lambda part: part.T @ part, parts), axis=0)
     eigenvalues, vectors = np.linalg.eigh(gram.astype(float))
     vectors = vectors[:, ::-1][:, :count].astype(np.float32)
     axes = vectors if is_tall else unit_rows(vectors.T @ rows).T

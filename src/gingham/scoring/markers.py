@@ -21,16 +21,19 @@ def z_scores(background: Background, groups: np.ndarray) -> np.ndarray:
     return np.copysign(np.sqrt(-freedom * np.log(left)), correlations)
 
 
-def best_markers(z: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+def best_markers(z: np.ndarray, freedom: np.ndarray | int) -> np.ndarray:
     """A mask of genes for each row of `z`. A gene marks only the group that it fits best."""
     z = np.abs(z)
-    markers = (z > LEAST_Z) & (z == z.max(axis=0))
+    markers = (z > LEAST_Z) & (z == z.max(axis=0, initial=0))
     t_statistics = np.sqrt(freedom * np.expm1(np.minimum(z**2 / freedom, LEAST_Z**2)))
     for own, t, is_marker in zip(z, t_statistics, markers, strict=True):
         # Where most genes differ, the markers are those that stand out among them.
         is_marker &= t > min(CLIP * np.sqrt(robust_variance(t)), np.sort(t)[-N_HUBS:].mean() / 2)
         for _ in range(N_ROUNDS):
-            if is_marker.any():  # keep those that are likelier to be markers than not
+            if (
+                is_marker.any()
+            ):  # keep those that are likelier to be markers than not, or beyond all chance
                 usual = np.median(own[is_marker])
-                is_marker &= own > usual / 2 + np.log(len(own) / is_marker.sum()) / usual
+                likelier = usual / 2 + np.log(len(own) / is_marker.sum()) / usual
+                is_marker &= own > min(likelier, np.sqrt(2 * np.log(len(own))) + 1 / 2)
     return markers

@@ -24,7 +24,7 @@ def in_order(background: Background, biclusters: list[Bicluster]) -> list[Biclus
     activities = background.shared(biclusters)
     owners = np.repeat(np.arange(len(biclusters)), [len(one.rows) for one in biclusters])
     rows = np.concatenate([one.rows for one in biclusters])
-    signs = np.concatenate([one.signs for one in biclusters])  # type: ignore[misc]
+    signs = np.concatenate([one.signs for one in biclusters])
     correlations = activities @ background.filled.T
     own = np.maximum(signs * correlations[owners, rows], 0) ** 2
     known = (np.vecdot(correlations, correlations) / correlations.shape[1])[owners]

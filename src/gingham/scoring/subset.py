@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from gingham.bicluster import Bicluster
 from gingham.kernels.streams import fixed_stream
-from gingham.matrix import Values, dense, slabs, stored
+from gingham.matrix import Values, dense, row_variances, stored, submatrix
 from gingham.scoring.covariance import MOST_AXES
 from gingham.scoring.scorer import FALSE_ALARM, MODELS, Scorer
 
@@ -21,12 +20,12 @@ _BYTES_PER_ENTRY = 90  # measured
 
 def memory_needed(values: Values) -> float:
     """The peak in bytes, of a search or of the combined ranking."""
-    if _is_too_large(values):
-        return _BYTES_PER_ENTRY * MOST_ENTRIES + 2 * stored(values).nbytes
+    if is_too_large(values):
+        return _BYTES_PER_ENTRY * MOST_ENTRIES + 2 * np.count_nonzero(stored(values)) * 8
     return _BYTES_PER_ENTRY * np.prod(values.shape, dtype=float)
 
 
-def _is_too_large(values: Values) -> bool:
+def is_too_large(values: Values) -> bool:
     """The content decides, and never the storage."""
     size, entries = np.prod(values.shape, dtype=float), stored(values)
     return bool(size > max(MOST_ENTRIES, 2 * np.count_nonzero(entries)) and not (entries < 0).any())
@@ -34,31 +33,25 @@ def _is_too_large(values: Values) -> bool:
 
 @dataclass(frozen=True)
 class Subset:
-    """The most variable genes in a random choice of cells; of most matrices, everything."""
+    """The most variable genes in a random choice of cells. Of most matrices, it is everything."""
 
-    whole: Values  # if it is cut, sparse and with missing entries at their row's mean
+    whole: Values
     rows: np.ndarray
     columns: np.ndarray
-    variances: np.ndarray
     values: np.ndarray
 
     @classmethod
     def of(cls, values: Values, wanted: Sequence[Bicluster] = ()) -> "Subset":
-        """Up to half of the genes are members of the `wanted` biclusters."""
+        """Each of the `wanted` biclusters gets an equal share of the genes and of the cells."""
         n_rows, n_columns = values.shape
-        if not _is_too_large(values):
-            return cls(values, np.arange(n_rows), np.arange(n_columns), np.empty(0), dense(values))
-        if not sparse.issparse(values):
-            values = sparse.vstack([sparse.csr_array(slab) for _, slab in slabs(values)])
-        whole = _without_gaps(values)
-        squares = sparse.csr_array((whole.data**2, whole.indices, whole.indptr), whole.shape)
-        variances = squares.mean(axis=1) - whole.mean(axis=1) ** 2
+        if not is_too_large(values):
+            return cls(values, np.arange(n_rows), np.arange(n_columns), dense(values))
         n_kept = min(n_rows, max(MOST_AXES, MOST_ENTRIES // n_columns))
-        ranked = np.argsort(-variances, kind="stable")
-        members = ranked[np.isin(ranked, [row for one in wanted for row in one.rows])]
-        rows = np.sort(list(dict.fromkeys([*members[: n_kept // 2], *ranked]))[:n_kept])
-        columns = np.sort(fixed_stream().permutation(n_columns)[: MOST_ENTRIES // n_kept])
-        return cls(whole, rows, columns, variances, values[rows][:, columns].toarray())
+        by_variance = np.argsort(-row_variances(values), kind="stable")
+        rows = _in_turns(by_variance, [one.rows for one in wanted], n_kept)
+        shuffled = fixed_stream().permutation(n_columns)
+        columns = _in_turns(shuffled, [one.columns for one in wanted], MOST_ENTRIES // n_kept)
+        return cls(values, rows, columns, dense(submatrix(values, rows, columns)))
 
     @property
     def is_whole(self) -> bool:
@@ -66,15 +59,11 @@ class Subset:
 
     @property
     def notes(self) -> list[str]:
-        return (
-            []
-            if self.is_whole
-            else [
-                f"The matrix is large and mostly zeros, so biclusters were tested on "
-                f"{len(self.rows):,} variable rows in {len(self.columns):,} of the columns, "
-                "and only as modules and sample groups."
-            ]
+        note = (
+            f"The matrix is large and mostly zeros, so biclusters were tested on {len(self.rows):,} "
+            f"of its rows in {len(self.columns):,} columns, and only as modules and sample groups."
         )
+        return [] if self.is_whole else [note]
 
     def scorer(self, models: Collection[str] = MODELS, false_alarm: float = FALSE_ALARM) -> Scorer:
         if not self.is_whole:  # a block could not be followed into the other columns
@@ -83,10 +72,11 @@ class Subset:
 
     def describe(self, scorer: Scorer) -> dict[str, Any]:
         """Every choice that the data made, for the record of a run."""
+        background = scorer.of_blocks if self.is_whole else scorer.background
         return {
             "scale": scorer.background.scale,
-            "row_levels": bool(scorer.of_blocks.noise.has_row_levels),
-            "correlated_samples": scorer.of_blocks.is_correlated,
+            "row_levels": bool(background.noise.has_row_levels),
+            "correlated_samples": background.is_correlated,
             "grid": scorer.grid is not None,
             "subset": None if self.is_whole else list(self.values.shape),
         }
@@ -101,16 +91,14 @@ class Subset:
             members = self.whole[place.rows]
             rises = members[:, place.columns].mean(axis=1) - members.mean(axis=1)
             signs = np.where(rises * np.sign(rises).sum() < 0, -1, 1)
-        scores = place.scores | tested.scores
-        return place.replace(kind=tested.kind, pattern=tested.pattern, signs=signs, scores=scores)
+        facts = {name: getattr(tested, name) for name in ("kind", "pattern", "response", "family")}
+        return place.replace(signs=signs, scores=place.scores | tested.scores, **facts)
 
 
-def _without_gaps(values: sparse.csr_array) -> sparse.csr_array:
-    gaps = np.flatnonzero(np.isnan(values.data))
-    if not len(gaps):
-        return values
-    filled, rows = values.copy(), values.indptr.searchsorted(gaps, "right") - 1
-    filled.data[gaps] = 0
-    n_observed = values.shape[1] - np.bincount(rows, minlength=values.shape[0])
-    filled.data[gaps] = (filled.sum(axis=1) / np.maximum(n_observed, 1))[rows]
-    return filled
+def _in_turns(order: np.ndarray, members: list[np.ndarray], count: int) -> np.ndarray:
+    """The first `count` of `order`, but for a quarter that the sets of members share."""
+    turns = np.argsort(order).astype(float)
+    for one in members:
+        ranked = one[np.argsort(turns[one], kind="stable")]
+        turns[ranked] = np.minimum(turns[ranked], 3 * len(members) * np.arange(len(one)))
+    return np.sort(np.argsort(turns, kind="stable")[:count])

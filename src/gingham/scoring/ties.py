@@ -26,7 +26,7 @@ def at_floor(values: np.ndarray) -> np.ndarray:
     return is_floor
 
 
-def scale_of(values: np.ndarray, is_floor: np.ndarray) -> str:
+def scale_of(given: np.ndarray, values: np.ndarray, is_floor: np.ndarray) -> str:
     """How much the values say.
 
     "binary": two values. "discrete": much of the matrix is at the floor or holds a few values, as
@@ -43,7 +43,8 @@ def scale_of(values: np.ndarray, is_floor: np.ndarray) -> str:
         return "discrete"
     sample = sample[is_observed.any(axis=1)]
     between = robust_variance(np.nanmean(sample, axis=1) - np.nanmean(sample))
-    return "absolute" if between > np.median(np.nanvar(sample, axis=1)) else "relative"
+    is_ratio = np.count_nonzero(given[rows] < 0) > DISCRETE_SHARE * n_observed
+    return "relative" if is_ratio or between < np.median(np.nanvar(sample, axis=1)) else "absolute"
 
 
 def first_copies(values: np.ndarray) -> np.ndarray:

@@ -90,7 +90,10 @@ class Cover:
         places = places or [start]
         if "trend" in self.models:
             places += filter(None, [refine_trend(self.by_row, self.by_column, places[-1])])
-        return max(map(self.assessed, dict.fromkeys(places)), key=evidence_of)
+        return max(
+            map(self.assessed, dict.fromkeys([*places, Bicluster(start.rows, start.columns)])),
+            key=evidence_of,
+        )
 
     def assessed(self, place: Bicluster, with_trend: bool = True) -> Bicluster:
         is_allowed = len(place.rows) >= self.smallest[0] and len(place.columns) >= self.smallest[1]

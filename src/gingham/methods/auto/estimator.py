@@ -1,5 +1,6 @@
 """The estimator."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -9,14 +10,16 @@ import numpy as np
 from gingham.bicluster import Bicluster
 from gingham.checks import check_choice, check_count, check_number
 from gingham.kernels.slabs import sharing_work
-from gingham.methods.auto.extension import extended
+from gingham.methods.auto.cells import followed, grown_groups
+from gingham.methods.auto.counts import Counts
 from gingham.methods.auto.search import Search
 from gingham.methods.base import Biclusterer
 from gingham.prepare import Prepared
 from gingham.scoring.findings import evidence_of
 from gingham.scoring.order import in_order
 from gingham.scoring.scorer import FALSE_ALARM, MODELS
-from gingham.scoring.subset import Subset, memory_needed
+from gingham.scoring.selection import screen
+from gingham.scoring.subset import Subset, is_too_large, memory_needed
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -72,14 +75,19 @@ class AutoBiclustering(Biclusterer):
             )
             return []
         with sharing_work(self.n_jobs):
-            subset = Subset.of(data.values)
+            counts = Counts(data.values) if is_too_large(data.values) else None
+            grown = grown_groups(counts, self.effort, rng) if counts else []
+            subset = Subset.of(data.values, grown)
             # A strict level cuts the list; it must not keep a block in the background of others.
             scorer = subset.scorer(self._models(), max(self.false_alarm, FALSE_ALARM))
             self.background_ = subset.describe(scorer)
             found = Search(smallest, self.effort, rng, notes).run(scorer)
+            if counts and scorer.models:
+                notes += subset.notes
+                found = screen(scorer, [subset.narrow(one) for one in grown], Counter()) + found
             found = [one for one in found if evidence_of(one) > -np.log(self.false_alarm)]
-            notes += subset.notes
-            return extended(subset, in_order(scorer.background, found))
+            found = in_order(scorer.background, found)
+            return followed(counts, subset, found, grown) if counts else found
 
     def _record(self) -> dict[str, Any]:
         return {"background": self.background_}

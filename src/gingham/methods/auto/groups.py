@@ -101,7 +101,9 @@ def _with_markers(background: Background, groups: np.ndarray) -> list[Bicluster]
     return found
 
 
-def marker_modules(background: Background, groups: np.ndarray, fewest: int) -> list[Bicluster]:
+def marker_modules(
+    background: Background, groups: np.ndarray, fewest: int, is_taken: np.ndarray
+) -> list[Bicluster]:
     """For each mask of columns, the genes that are highest there, and those that are lowest.
 
     Broad programs are too loose for a core of nearest neighbours, but show in their samples.
@@ -118,7 +120,7 @@ def marker_modules(background: Background, groups: np.ndarray, fewest: int) -> l
         return markers[: fewest + gains[fewest - 1 :].argmax()] if len(sizes) > fewest else markers
 
     def of_group(group: np.ndarray) -> list[Bicluster]:
-        z = z_scores(background, group)
+        z = z_scores(background, group) * ~is_taken
         return [Bicluster(strongest(z), group), Bicluster(strongest(-z), group)]
 
     smaller_sides = groups ^ (2 * groups.sum(axis=1, keepdims=True) > groups.shape[1])

@@ -40,7 +40,7 @@ def find_modules(
     points = background.whitened.rows
     if len(points) <= CORE:
         return []
-    weights = incidence(_cores(points, effort, rng), len(points)).astype(np.float32)
+    weights = incidence(tightest_cores(points, effort, rng), len(points)).astype(np.float32)
     least = LEAST_Z * np.sqrt(np.mean(np.vecdot(points, points)) / points.shape[1])
     least /= np.hypot(1, least)
     for step in track(range(N_POWER_STEPS), "Settling modules", N_POWER_STEPS):
@@ -51,7 +51,7 @@ def find_modules(
     return [weights.indices[start:end].astype(int) for start, end in pairwise(weights.indptr)]
 
 
-def _cores(points: np.ndarray, effort: float, rng: np.random.Generator) -> list[np.ndarray]:
+def tightest_cores(points: np.ndarray, effort: float, rng: np.random.Generator) -> list[np.ndarray]:
     """Genes with their nearest neighbours: the tightest first, and none near an earlier one."""
 
     def nearest(pivots: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from gingham.methods.auto.modules import find_modules
 from gingham.methods.auto.ones import find_ones
 from gingham.methods.auto.seeds import find_seeds
 from gingham.methods.auto.sides import on_their_high_sides
+from gingham.scoring.background import Background
 from gingham.scoring.blocks import BLOCK_MODELS
 from gingham.scoring.findings import as_mask, evidence_of
 from gingham.scoring.scorer import Scorer
@@ -46,7 +47,11 @@ class Search:
         if set(scorer.models) & set(BLOCK_MODELS) and rest.background.usable.any():
             cover = Cover(rest, self.smallest)
             modules = self._find_blocks(cover)
-            found, rest = found + cover.blocks, cover.scorer
+            blocks = cover.blocks
+            if cover.background.is_correlated:
+                # Fitted without a block, the other samples predict it too badly for a fair test.
+                blocks = [rest.as_block(one).of(one) for one in blocks]
+            found, rest = found + blocks, cover.scorer
             del cover
         if scorer.background.scale == "binary" and "ones" in scorer.models:
             found += self._ones(rest)
@@ -90,15 +95,31 @@ class Search:
         if n_columns < 2 * fewest:
             return []
         cores = find_modules(background, self.effort, self.rng) if cores is None else cores
-        activities = background.activities(background.shared([Bicluster(one, []) for one in cores]))
-        splits, clusters = best_splits(activities, fewest), clustered_samples(background, fewest)
+        splits, clusters = _splits(background, cores, fewest), clustered_samples(background, fewest)
         groups = self._large(find_groups(background, np.vstack([clusters, splits]), fewest))
+        modules = _tested_modules(scorer, self._large(map(Bicluster, cores, splits)))
+
         clusters = np.vstack([clusters, *(as_mask(one.columns, n_columns) for one in groups)])
-        broad = marker_modules(background, clusters, fewest_rows)
-        modules = _tested_modules(scorer, self._large([*map(Bicluster, cores, splits), *broad]))
-        groups = [
-            one for one in _tested_groups(scorer, groups) if not _is_told(one, modules, n_columns)
+        switched = [row for one in modules if one.response == "on/off" for row in one.rows]
+        is_switched = as_mask(np.array(switched, dtype=int), len(background.values))
+        markers = marker_modules(background, clusters, fewest_rows, is_switched * EXC)
+        markers = [
+            one for one in markers if len(one.rows) and is_switched[one.rows].mean() < MOST_SHARED
         ]
+        own = _splits(background, [one.rows for one in markers], fewest)
+        if KEEP:
+            own = [
+                as_mask(one.columns, n_columns)
+                if is_same_split(o, as_mask(one.columns, n_columns))
+                else o
+                for o, one in zip(own, markers)
+            ]
+        modules += _tested_modules(
+            scorer, self._large(map(Bicluster, [one.rows for one in markers], own))
+        )
+
+        groups = _tested_groups(scorer, groups)
+        groups = [one for one in groups if not _is_told(one, modules, n_columns)]
         dropped: Counter[str] = Counter()
         kept = distinct(scorer, groups + modules, blocks, dropped)
         if dropped[TOO_MANY]:
@@ -107,6 +128,15 @@ class Search:
 
     def _large(self, places: Iterable[Bicluster]) -> list[Bicluster]:
         return [one for one in places if min(np.subtract(one.shape, self.smallest)) >= 0]
+
+
+KEEP = 1
+EXC = True
+
+
+def _splits(background: Background, members: list[np.ndarray], fewest: int) -> np.ndarray:
+    profiles = background.shared([Bicluster(rows, []) for rows in members])
+    return best_splits(background.activities(profiles), fewest)
 
 
 def _tested_modules(scorer: Scorer, places: list[Bicluster]) -> list[Bicluster]:

@@ -21,7 +21,7 @@ def on_their_high_sides(background: Background, found: list[Bicluster]) -> list[
         stays_low[index] = one.response == "on/off" and 2 * len(one.columns) < len(every)
     stays_low &= is_low
     is_down = np.array([_is_down(one) for one in found], dtype=bool)
-    rise_together = profiles @ profiles.T > SAME_SAMPLES**2
+    rise_together = profiles @ profiles.T > SAME_SAMPLES
     while (clashes := stays_low & is_down & rise_together[:, ~stays_low].any(axis=1)).any():
         stays_low &= ~clashes
     turned = list(found)
