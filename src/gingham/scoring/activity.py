@@ -76,7 +76,8 @@ class _Members:
         """The weighted mean of the standardised rows, itself standardised; 0 where unmeasured."""
         factors = weights * self.precisions
         activity = factors @ self.rows - self._over_rows(factors * self.means)
-        activity /= np.where(self.is_measured, self._over_rows(np.abs(weights)), np.inf)
+        totals = self._over_rows(np.abs(weights))
+        activity /= np.where(self.is_measured & (totals > 0), totals, np.inf)
         n_measured = max(np.count_nonzero(self.is_measured), 1)
         activity -= self.is_measured * (activity.sum() / n_measured)
         variance = activity @ activity / n_measured

@@ -73,29 +73,29 @@ def regression_sums(
 
 @jit
 def leading_profile(by_row: Entries, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """The direction in which the block's centred rows vary most, by power iteration."""
-    block = np.empty((len(columns), len(rows)))
-    for i, row in enumerate(rows):
-        total = count = _TINY
-        for column in columns:
-            total += by_row.scores[column, row] * by_row.present[column, row]
-            count += by_row.present[column, row]
-        for j, column in enumerate(columns):
-            block[j, i] = (by_row.scores[column, row] - total / count) * by_row.present[column, row]
-    loadings, profile = np.empty(len(rows)), np.empty(len(columns))
-    for i in range(len(rows)):
-        loadings[i] = 2 + math.sin(i * i)  # any start that is not orthogonal to the answer
+    """The profile that the block's rows follow best, by alternating least squares."""
+    scores, present = np.empty((2, len(rows), len(columns)))
+    for j, column in enumerate(columns):
+        for i, row in enumerate(rows):
+            scores[i, j], present[i, j] = by_row.scores[column, row], by_row.present[column, row]
+    profile = np.empty(len(columns))
+    for j in range(len(columns)):
+        profile[j] = math.sin(j * j + 1)  # any start that is not orthogonal to the answer
     for _ in range(N_POWER_STEPS):
+        pulls, weights = np.zeros((2, len(columns)))
+        for i in range(len(rows)):
+            n = sx = sxx = sy = sxy = _TINY
+            for j in range(len(columns)):
+                x, y = profile[j] * present[i, j], scores[i, j] * present[i, j]
+                n, sx, sxx, sy, sxy = n + present[i, j], sx + x, sxx + x * x, sy + y, sxy + x * y
+            slope = (sxy - sx * sy / n) / (sxx - sx * sx / n + LEAST_NOISE)
+            offset = (sy - slope * sx) / n
+            for j in range(len(columns)):
+                pulls[j] += present[i, j] * slope * (scores[i, j] - offset)
+                weights[j] += present[i, j] * slope * slope
         for j in range(len(columns)):
-            total = 0.0
-            for i in range(len(rows)):
-                total += block[j, i] * loadings[i]
-            profile[j] = total
+            profile[j] = pulls[j] / (weights[j] + _TINY**2)
         standardize(profile)
-        loadings[:] = 0
-        for j in range(len(columns)):
-            for i in range(len(rows)):
-                loadings[i] += block[j, i] * profile[j]
     return profile
 
 

@@ -33,6 +33,7 @@ class Background:
     is_floor: np.ndarray
     originals: np.ndarray  # for each row, the first that is identical to it
     covered: np.ndarray  # entries that known blocks explain: scored, but left out of the fit
+    has_factors: bool = True
 
     @classmethod
     def of(cls, values: np.ndarray) -> "Background":
@@ -100,6 +101,9 @@ class Background:
 
     @cached_property
     def covariance(self) -> Covariance:
+        if not self.has_factors:
+            none = np.empty((self.values.shape[1], 0), dtype=np.float32)
+            return Covariance(none, none[0], none)
         return Covariance.of(self.profiles.rows)
 
     @cached_property

@@ -41,6 +41,10 @@ def evidence_of(bicluster: Bicluster) -> float:
     return bicluster.scores["evidence"]
 
 
+def is_at_least(place: Bicluster, smallest: tuple[int, int]) -> bool:
+    return len(place.rows) >= smallest[0] and len(place.columns) >= smallest[1]
+
+
 def direction(leanings: np.ndarray) -> str:
     share_up = np.mean(leanings > 0)
     return "up" if share_up > NEARLY_ALL else "down" if share_up < 1 - NEARLY_ALL else "up and down"

@@ -32,6 +32,8 @@ class Grid(NamedTuple):
         filled = np.where(is_observed, values, np.nanmean(values))
         if (rows := _groups(filled)) is None or (columns := _groups(filled.T)) is None:
             return None
+        if rows.sum(axis=1).min() < 4:
+            return None  # so few rows are flat in any pattern
         counts = np.maximum(rows @ is_observed.astype(float) @ columns.T, 1)
         levels = rows @ np.nan_to_num(values).astype(float) @ columns.T / counts
         residuals = np.nan_to_num(values - rows.T @ levels @ columns)

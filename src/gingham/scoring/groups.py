@@ -8,6 +8,7 @@ from scipy.special import log_ndtr
 from scipy.stats import rankdata
 
 from gingham.bicluster import Bicluster
+from gingham.kernels.slabs import transposed
 from gingham.kernels.streams import fixed_stream
 from gingham.scoring.background import Background
 from gingham.scoring.chance import excess_evidence, log_choose
@@ -30,22 +31,15 @@ def group_finding(
     The samples must differ in the members, or in any genes beyond what `earlier` groups explain.
     `shuffled` is from `shuffled_profiles`.
     """
-    n_columns = shuffled.shape[1]
-    inside = as_mask(place.columns, n_columns)
+    inside = as_mask(place.columns, len(shuffled))
     if min(inside.sum(), (~inside).sum()) < 2:
         return untested(place)
     correlations = background.filled @ background.contrasts(inside)
     evidence = _outranks_the_rest(np.abs(correlations), place.rows)
-    if evidence > 0:
-        profiles, group = _tested(background), inside if 2 * inside.sum() <= n_columns else ~inside
-        known = np.array([as_mask(one.columns, n_columns) for one in earlier], dtype=bool)
-        axes = orth(background.contrasts(known.reshape(-1, n_columns)).T)
-        left = profiles[:, group] - (profiles @ axes) @ axes[group].T
-        null = _null_shifts(shuffled, group.sum())
-        excess = max(_excess(one, null) for one in (left, profiles[place.rows][:, group]))
-        search_cost = log_choose(n_columns, int(group.sum())) + np.log(profiles.size)
-        # With many samples and few genes, ranks say more than a few permutations can.
-        evidence = min(evidence, max(excess - search_cost, rank_evidence(background, place)[0]))
+    # With many samples and few genes, ranks say more than a few permutations can.
+    if evidence > 0 and (by_ranks := rank_evidence(background, place)[0]) < evidence:
+        by_counts = _count_evidence(background, shuffled, place, earlier)
+        evidence = min(evidence, max(by_ranks, by_counts))
     leanings = correlations[place.rows]
     activity = background.activities(np.sign(leanings) @ background.filled[place.rows])
     shape = response(activity, inside)
@@ -53,31 +47,42 @@ def group_finding(
 
 
 def shuffled_profiles(background: Background) -> np.ndarray:
-    """Each row in an order of its own, which makes the samples independent."""
-    return fixed_stream().permuted(_tested(background), axis=1)
+    """Samples by genes, with each gene in an order of its own, so the samples are independent."""
+    return transposed(fixed_stream().permuted(_tested(background), axis=1))
 
 
 def _tested(background: Background) -> np.ndarray:
     return (background.ranked if background.is_discrete else background).profiles.rows
 
 
-def _null_shifts(shuffled: np.ndarray, size: int) -> np.ndarray:
-    rng = fixed_stream()
-    draws = (rng.permutation(shuffled.shape[1])[:size] for _ in range(N_PERMUTATIONS))
-    return np.sort(np.concatenate([_agreed_shift(shuffled[:, draw]) for draw in draws]))
+def _count_evidence(
+    background: Background, shuffled: np.ndarray, place: Bicluster, earlier: Sequence[Bicluster]
+) -> float:
+    """That more genes are shifted in these samples than in random ones of the shuffled genes."""
+    profiles, n_columns, rng = _tested(background), len(shuffled), fixed_stream()
+    inside = as_mask(place.columns, n_columns)
+    group = inside if 2 * inside.sum() <= n_columns else ~inside
+    draws = (rng.permutation(n_columns)[: group.sum()] for _ in range(N_PERMUTATIONS))
+    null = np.sort(np.concatenate([_agreed_shifts(shuffled[draw]) for draw in draws]))
+
+    def excess(entries: np.ndarray) -> float:
+        """At the best cut-off."""
+        observed = np.sort(_agreed_shifts(entries))[::-1]
+        expected = (len(null) - null.searchsorted(observed) + 1) / N_PERMUTATIONS
+        return excess_evidence(np.arange(1, len(observed) + 1), LEAST_EXCESS * expected).max()
+
+    known = np.array([as_mask(one.columns, n_columns) for one in earlier], dtype=bool)
+    axes = orth(background.contrasts(known.reshape(-1, n_columns)).T)
+    entries = profiles.T[group]
+    left = entries - axes[group] @ (profiles @ axes).T
+    search_cost = log_choose(n_columns, len(entries)) + np.log(profiles.size)
+    return max(excess(left), excess(entries[:, place.rows])) - search_cost
 
 
-def _excess(entries: np.ndarray, null: np.ndarray) -> float:
-    """The evidence that more rows are shifted than by chance, at the best cut-off."""
-    observed = np.sort(_agreed_shift(entries))[::-1]
-    expected = (len(null) - null.searchsorted(observed) + 1) / N_PERMUTATIONS
-    return float(excess_evidence(np.arange(1, len(observed) + 1), LEAST_EXCESS * expected).max())
-
-
-def _agreed_shift(entries: np.ndarray) -> np.ndarray:
-    """How far each row's sum is from 0 without its most extreme entry, which may be an outlier."""
-    sums = entries.sum(axis=1)
-    return np.maximum(sums - entries.max(axis=1), entries.min(axis=1) - sums)
+def _agreed_shifts(entries: np.ndarray) -> np.ndarray:
+    """How far each gene's sum is from 0 without its most extreme entry, which may be an outlier."""
+    sums = entries.sum(axis=0)
+    return np.maximum(sums - entries.max(axis=0), entries.min(axis=0) - sums)
 
 
 def _outranks_the_rest(strengths: np.ndarray, rows: np.ndarray) -> float:

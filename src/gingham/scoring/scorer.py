@@ -50,6 +50,10 @@ class Scorer:
             return self
         return replace(self, background=replace(self.background, covered=covered), grid=None)
 
+    def independent(self) -> "Scorer":
+        """As if the samples did not correlate."""
+        return replace(self, background=replace(self.background, has_factors=False))
+
     def warm_up(self) -> None:
         """Fit now what many tests will share, or each thread would do so."""
         _ = self.background.whitened, self.background.ranked.profiles, self.shuffled

@@ -88,10 +88,13 @@ def distinct(
     is_group, is_block = (
         np.array([one.kind == kind for one in listed]) for kind in ("sample group", "block")
     )
+    activities = scorer.background.shared(listed)
     is_kept = np.arange(len(listed)) < len(blocks)
     for index in range(len(blocks), len(listed)):
         shared = rows @ as_mask(listed[index].rows, n_rows)
         is_same_split = np.abs(splits @ splits[index]) > SAME_SAMPLES
+        if is_group[index] and listed[index].response == "graded":
+            is_same_split |= np.abs(activities @ activities[index]) > SAME_SAMPLES  # one gradient
         is_told = is_block | (
             is_group & (is_group[index] | (shared >= MOST_REPEATED * sizes[index]))
         )

@@ -10,9 +10,10 @@ from gingham.kernels.sets import marked_share
 from gingham.kernels.slabs import shared_map
 from gingham.methods.auto.cover import Cover
 from gingham.methods.auto.revise import revise
-from gingham.methods.auto.seeds import BATCH, LAST_SIZE, Seed, strongest
+from gingham.methods.auto.seeds import BATCH, LAST_SIZE, Seed, find_seeds, strongest
 from gingham.progress import track
-from gingham.scoring.covariance import leading_axis, unit_rows
+from gingham.scoring.background import CORRELATED_SHARE
+from gingham.scoring.covariance import MOST_AXES, leading_axis, unit_rows
 from gingham.scoring.findings import as_mask, evidence_of
 from gingham.scoring.scorer import has_room
 from gingham.scoring.selection import MOST_REPEATED, strength
@@ -25,6 +26,9 @@ SLACK = 10.0
 # and may have in the others. Anything else, such as a plain rise, is left to the modules.
 LEAST_INSIDE = 0.5
 MOST_OUTSIDE = 0.1
+# Entries up to which blocks are tried as the cause of all correlation. In a larger matrix they
+# would have to be huge, and those are found as modules.
+MOST_TRIED = 100_000
 
 
 def grow_blocks(cover: Cover, seeds: list[Seed], effort: float) -> bool:
@@ -34,7 +38,10 @@ def grow_blocks(cover: Cover, seeds: list[Seed], effort: float) -> bool:
     least = cover.threshold - SLACK * (not cover.background.is_correlated)
     candidates, is_changed = _candidates(cover, seeds, least, effort), False
     for candidate in track(candidates, "Testing blocks", len(candidates)):
-        if cover.is_new(candidate):
+        if (
+            cover.is_new(candidate)
+            and 2 * np.count_nonzero(cover.n_covering) < cover.n_covering.size
+        ):
             block = cover.polished(candidate)
             if evidence_of(block) > least and cover.is_new(block) and _is_local(cover, block):
                 cover.add(block)
@@ -43,6 +50,23 @@ def grow_blocks(cover: Cover, seeds: list[Seed], effort: float) -> bool:
     if is_changed:
         revise(cover)
     return bool(np.count_nonzero(cover.n_covering) > n_before)
+
+
+def explain_correlation(cover: Cover, effort: float, rng: np.random.Generator) -> None:
+    """A few large blocks make the samples correlate, and would be taken for factors.
+
+    So look for them as if the samples were independent, and keep them if that is then true.
+    """
+    is_large = cover.n_covering.size > MOST_TRIED * effort
+    if is_large or not 0 < cover.background.covariance.shared < 1 / 2:
+        return
+    trial = Cover(cover.scorer.independent(), cover.smallest)
+    grow_blocks(trial, find_seeds(trial.by_column, effort, rng), effort)
+    cover.replace([], trial.blocks)
+    cover.refit()
+    if cover.background.covariance.shared > CORRELATED_SHARE / 4:
+        cover.replace(trial.blocks, [])
+        cover.refit()
 
 
 def module_seeds(cover: Cover, modules: list[np.ndarray]) -> list[Seed]:
@@ -69,10 +93,12 @@ def _candidates(cover: Cover, seeds: list[Seed], least: float, effort: float) ->
         return None if block is None else (evidence, block, holds(block))
 
     strengths: dict[Bicluster, float] = {}
-    n_idle, n_batches = 0, len(seeds) // BATCH + 1
+    # In a large matrix a seed costs more, and noise misleads it less.
+    per_batch = int(np.clip(BATCH * MOST_AXES**2 / is_reached.size, BATCH / 4, BATCH))
+    n_idle, n_batches = 0, len(seeds) // per_batch + 1
     for _ in track(range(n_batches), "Growing blocks", n_batches):
         n_idle += 1
-        outcomes = shared_map(grown, list(islice(tasks, BATCH)))
+        outcomes = shared_map(grown, list(islice(tasks, per_batch)))
         for evidence, block, is_valid in filter(None, outcomes):
             if is_valid:
                 strengths[block] = strength(evidence, block.area)

@@ -14,7 +14,7 @@ from gingham.methods.auto.refine_trend import refine_trend
 from gingham.methods.auto.seeds import Seed
 from gingham.scoring.affine import RowFit, fit_rows, leading_profile
 from gingham.scoring.blocks import BLOCK_MODELS, block_finding
-from gingham.scoring.findings import evidence_of
+from gingham.scoring.findings import evidence_of, is_at_least
 from gingham.scoring.scorer import Scorer
 from gingham.scoring.selection import MOST_SHARED
 
@@ -54,6 +54,12 @@ class Cover:
     def remove(self, block: Bicluster) -> None:
         self.blocks.remove(block)
         self._count(block, -1)
+
+    def replace(self, old: list[Bicluster], new: list[Bicluster]) -> None:
+        for block in old:
+            self.remove(block)
+        for block in new:
+            self.add(block)
 
     @contextmanager
     def opened(self, *blocks: Bicluster) -> Iterator[None]:
@@ -96,6 +102,6 @@ class Cover:
         )
 
     def assessed(self, place: Bicluster, with_trend: bool = True) -> Bicluster:
-        is_allowed = len(place.rows) >= self.smallest[0] and len(place.columns) >= self.smallest[1]
+        is_allowed = is_at_least(place, self.smallest)
         models = self.models if with_trend else {"level", "affine"}
         return block_finding(self.by_column, place, models if is_allowed else []).of(place)

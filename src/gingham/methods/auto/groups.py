@@ -8,6 +8,7 @@ from scipy.cluster.hierarchy import linkage
 from gingham.bicluster import Bicluster
 from gingham.kernels.slabs import shared_map
 from gingham.kernels.streams import fixed_stream
+from gingham.methods.auto.modules import CORE
 from gingham.methods.auto.seeds import BATCH
 from gingham.scoring.background import Background
 from gingham.scoring.covariance import MOST_AXES, principal_axes, unit_rows
@@ -72,7 +73,8 @@ def find_groups(background: Background, candidates: np.ndarray, fewest: int) -> 
         if gains[best] == gains.max():
             group, most, gains[best] = candidates[best], gains[best], 0
             for _ in range(N_ROUNDS):
-                resplit = _split_by_markers(background, group, explained, fewest)
+                activity = background.activities(_marker_profile(background, group, explained))
+                resplit = best_splits(activity[None], fewest)[0]
                 if (gain := gains_of(resplit)) <= most:
                     break
                 group, most = resplit, gain
@@ -82,12 +84,10 @@ def find_groups(background: Background, candidates: np.ndarray, fewest: int) -> 
     return _with_markers(background, np.array(groups)) if groups else []
 
 
-def _split_by_markers(
-    background: Background, group: np.ndarray, explained: np.ndarray, fewest: int
-) -> np.ndarray:
+def _marker_profile(background: Background, group: np.ndarray, explained: np.ndarray) -> np.ndarray:
     z = z_scores(background, group)
     weights = np.copysign(np.maximum(z**2 - explained, 0), z) * background.spreads
-    return best_splits(background.activities(weights @ background.filled)[None], fewest)[0]
+    return weights @ background.filled
 
 
 def _with_markers(background: Background, groups: np.ndarray) -> list[Bicluster]:
@@ -102,27 +102,26 @@ def _with_markers(background: Background, groups: np.ndarray) -> list[Bicluster]
 
 
 def marker_modules(
-    background: Background, groups: np.ndarray, fewest: int, is_taken: np.ndarray
+    background: Background, groups: np.ndarray, is_taken: np.ndarray
 ) -> list[Bicluster]:
     """For each mask of columns, the genes that are highest there, and those that are lowest.
 
     Broad programs are too loose for a core of nearest neighbours, but show in their samples.
     """
-    whitened, n_rows = background.whitened, len(background.values)
+    whitened, (n_rows, n_columns) = background.whitened, background.values.shape
 
     def strongest(z: np.ndarray) -> np.ndarray:
         """As many as add more to their shared profile than it costs to have chosen them."""
-        markers = np.flatnonzero(z > LEAST_Z)
+        markers = np.flatnonzero((z > LEAST_Z) & ~is_taken)
         markers = markers[np.argsort(-z[markers], kind="stable")[: int(MOST_MARKED * n_rows)]]
         sums, sizes = np.cumsum(whitened.rows[markers], axis=0), np.arange(1, len(markers) + 1)
-        gains = np.vecdot(sums, sums) / sizes * (groups.shape[1] + whitened.prior) / 2
+        gains = np.vecdot(sums, sums) / sizes * (n_columns + whitened.prior) / 2
         gains -= sizes * (1 + np.log(n_rows / sizes))
-        return markers[: fewest + gains[fewest - 1 :].argmax()] if len(sizes) > fewest else markers
+        return markers[: CORE + gains[CORE - 1 :].argmax()] if len(markers) > CORE else markers
 
     def of_group(group: np.ndarray) -> list[Bicluster]:
-        z = z_scores(background, group) * ~is_taken
-        return [Bicluster(strongest(z), group), Bicluster(strongest(-z), group)]
+        z = z_scores(background, group)
+        return [Bicluster(rows, group) for rows in (strongest(z), strongest(-z)) if len(rows)]
 
-    smaller_sides = groups ^ (2 * groups.sum(axis=1, keepdims=True) > groups.shape[1])
-    pairs = shared_map(of_group, list(np.unique(smaller_sides, axis=0)))
-    return list(chain(*pairs))
+    smaller_sides = groups ^ (2 * groups.sum(axis=1, keepdims=True) > n_columns)
+    return list(chain(*shared_map(of_group, list(np.unique(smaller_sides, axis=0)))))

@@ -7,6 +7,7 @@ import numpy as np
 from gingham.bicluster import Bicluster
 from gingham.kernels.slabs import shared_map
 from gingham.methods.auto.cover import Cover
+from gingham.methods.auto.overlaps import share_crossings
 from gingham.methods.auto.seeds import Seed
 from gingham.progress import track
 from gingham.scoring.findings import evidence_of
@@ -24,6 +25,7 @@ def revise(cover: Cover) -> None:
         for block in [block for block in cover.blocks if block not in tried]:
             _split(cover, block)
         tried |= before
+        share_crossings(cover)
         _join_pieces(cover)
         for old in track(list(cover.blocks), "Revising blocks", len(cover.blocks)):
             cover.remove(old)
@@ -34,13 +36,6 @@ def revise(cover: Cover) -> None:
         cover.refit()
         if set(cover.blocks) == before:
             return
-
-
-def _replace(cover: Cover, old: list[Bicluster], new: list[Bicluster]) -> None:
-    for block in old:
-        cover.remove(block)
-    for block in new:
-        cover.add(block)
 
 
 def _split(cover: Cover, block: Bicluster) -> None:
@@ -61,7 +56,7 @@ def _split(cover: Cover, block: Bicluster) -> None:
                 parts.append(part)
                 total += evidence_of(part)
     if total <= whole:
-        _replace(cover, parts, [block])
+        cover.replace(parts, [block])
 
 
 def _quarters(cover: Cover, block: Bicluster) -> list[Seed]:
@@ -91,7 +86,7 @@ def _join_pieces(cover: Cover) -> None:
                 if evidence_of(joined) > apart / 2:
                     joined = cover.polished(union)
         if evidence_of(joined) > apart:
-            _replace(cover, [first, second], [joined])
+            cover.replace([first, second], [joined])
 
 
 def _shared(first: np.ndarray, second: np.ndarray) -> float:

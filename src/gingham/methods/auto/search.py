@@ -7,31 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from gingham.bicluster import Bicluster
-from gingham.kernels.slabs import shared_map
-from gingham.methods.auto.blocks import grow_blocks, module_seeds
+from gingham.methods.auto.blocks import explain_correlation, grow_blocks, module_seeds
 from gingham.methods.auto.cover import Cover
-from gingham.methods.auto.groups import clustered_samples, find_groups, marker_modules
 from gingham.methods.auto.modules import find_modules
 from gingham.methods.auto.ones import find_ones
+from gingham.methods.auto.programs import find_programs
+from gingham.methods.auto.refine import MOST_TURNS
 from gingham.methods.auto.seeds import find_seeds
-from gingham.methods.auto.sides import on_their_high_sides
-from gingham.scoring.background import Background
 from gingham.scoring.blocks import BLOCK_MODELS
-from gingham.scoring.findings import as_mask, evidence_of
+from gingham.scoring.findings import evidence_of, is_at_least
 from gingham.scoring.scorer import Scorer
-from gingham.scoring.selection import (
-    MOST_GROUPS,
-    MOST_SHARED,
-    TOO_MANY,
-    by_strength,
-    distinct,
-    distinct_blocks,
-    is_same_split,
-)
-from gingham.scoring.splits import best_splits
-
-# A budget for rounds of the block search. Twenty blocks take about four.
-MOST_ROUNDS = 12
+from gingham.scoring.selection import MOST_GROUPS, TOO_MANY, by_strength, distinct_blocks
 
 
 @dataclass
@@ -40,124 +26,68 @@ class Search:
     effort: float
     rng: np.random.Generator
     notes: list[str]
+    _modules: list[np.ndarray] | None = None  # once they have been found, to seed blocks
 
     def run(self, scorer: Scorer) -> list[Bicluster]:
-        found, modules = self._tiles(scorer), None
-        rest = scorer.without(found)
-        if set(scorer.models) & set(BLOCK_MODELS) and rest.background.usable.any():
-            cover = Cover(rest, self.smallest)
-            modules = self._find_blocks(cover)
-            blocks = cover.blocks
-            if cover.background.is_correlated:
-                # Fitted without a block, the other samples predict it too badly for a fair test.
-                blocks = [rest.as_block(one).of(one) for one in blocks]
-            found, rest = found + blocks, cover.scorer
-            del cover
+        tiles = self._tiles(scorer)
+        blocks, rest = self._blocks(scorer.without(tiles))
+        # A corner of a coherent block can be flat enough to pass for a tile.
+        found = [tile for tile in tiles if not any(_holds(one, tile) for one in blocks)] + blocks
         if scorer.background.scale == "binary" and "ones" in scorer.models:
             found += self._ones(rest)
-        elif "contrast" in scorer.models and rest.background.usable.any():
-            found += self._programs(rest, modules, found)
+        elif "contrast" in scorer.models:
+            found += self._programs(rest, found)
         return [scorer.background.with_copies(one) for one in found]
 
     def _tiles(self, scorer: Scorer) -> list[Bicluster]:
-        if scorer.grid is None or "level" not in scorer.models:
+        grid = scorer.grid
+        if grid is None or "level" not in scorer.models:
             return []
-        tiles = [scorer.grid.finding(one).of(one) for one in self._large(scorer.grid.blocks())]
-        return [one for one in tiles if evidence_of(one) > scorer.threshold]
+        return self._passed(scorer, (grid.finding(one).of(one) for one in grid.blocks()))
 
-    def _find_blocks(self, cover: Cover) -> list[np.ndarray] | None:
-        """Add blocks to `cover`. Returns the modules that seeded them, if these still hold."""
-        modules = None
+    def _blocks(self, scorer: Scorer) -> tuple[list[Bicluster], Scorer]:
+        """The blocks, and the scorer for what they leave."""
+        if not (set(scorer.models) & set(BLOCK_MODELS) and scorer.background.usable.any()):
+            return [], scorer
+        cover = Cover(scorer, self.smallest)
+        explain_correlation(cover, self.effort, self.rng)
         if cover.background.is_correlated:
             # Power iteration would only find the correlation itself.
-            modules = find_modules(cover.scorer.background, self.effort, self.rng)
-            grow_blocks(cover, module_seeds(cover, modules), self.effort)
-        for _ in range(MOST_ROUNDS):
+            self._modules = find_modules(scorer.background, self.effort, self.rng)
+            grow_blocks(cover, module_seeds(cover, self._modules), self.effort)
+        for _ in range(MOST_TURNS):
             if cover.background.is_correlated:
-                return modules
-            seeds = find_seeds(cover.by_column, self.effort, self.rng)
+                # Fitted without a block, the other samples predict it too badly for a fair test.
+                retested = (scorer.as_block(one).of(one) for one in cover.blocks)
+                return self._passed(scorer, retested), cover.scorer
+            self._modules, seeds = None, find_seeds(cover.by_column, self.effort, self.rng)
             if not grow_blocks(cover, seeds, self.effort):
-                return None
-        self.notes.append("The search reached its limit of rounds, so more blocks may remain.")
-        return None
+                break
+        else:
+            self.notes.append("The search reached its limit of rounds, so more blocks may remain.")
+        return cover.blocks, cover.scorer
 
     def _ones(self, scorer: Scorer) -> list[Bicluster]:
         places = find_ones(scorer.ones, self.smallest, self.effort, self.rng)
         tested = [scorer.as_ones(place).of(place) for place in places]
         return distinct_blocks(scorer, by_strength(tested), Counter())
 
-    def _programs(
-        self, scorer: Scorer, cores: list[np.ndarray] | None, blocks: list[Bicluster]
-    ) -> list[Bicluster]:
-        """Modules and sample groups. `cores` are the tight modules, if they are known."""
-        background, (fewest_rows, fewest) = scorer.background, self.smallest
-        n_columns = background.values.shape[1]
-        if n_columns < 2 * fewest:
+    def _programs(self, scorer: Scorer, blocks: list[Bicluster]) -> list[Bicluster]:
+        background = scorer.background
+        if len(background.values.T) < 2 * self.smallest[1] or not background.usable.any():
             return []
-        cores = find_modules(background, self.effort, self.rng) if cores is None else cores
-        splits, clusters = _splits(background, cores, fewest), clustered_samples(background, fewest)
-        groups = self._large(find_groups(background, np.vstack([clusters, splits]), fewest))
-        modules = _tested_modules(scorer, self._large(map(Bicluster, cores, splits)))
-
-        clusters = np.vstack([clusters, *(as_mask(one.columns, n_columns) for one in groups)])
-        switched = [row for one in modules if one.response == "on/off" for row in one.rows]
-        is_switched = as_mask(np.array(switched, dtype=int), len(background.values))
-        markers = marker_modules(background, clusters, fewest_rows, is_switched * EXC)
-        markers = [
-            one for one in markers if len(one.rows) and is_switched[one.rows].mean() < MOST_SHARED
-        ]
-        own = _splits(background, [one.rows for one in markers], fewest)
-        if KEEP:
-            own = [
-                as_mask(one.columns, n_columns)
-                if is_same_split(o, as_mask(one.columns, n_columns))
-                else o
-                for o, one in zip(own, markers)
-            ]
-        modules += _tested_modules(
-            scorer, self._large(map(Bicluster, [one.rows for one in markers], own))
-        )
-
-        groups = _tested_groups(scorer, groups)
-        groups = [one for one in groups if not _is_told(one, modules, n_columns)]
+        if self._modules is None:
+            self._modules = find_modules(background, self.effort, self.rng)
         dropped: Counter[str] = Counter()
-        kept = distinct(scorer, groups + modules, blocks, dropped)
+        found = find_programs(scorer, self._modules, blocks, self.smallest, dropped)
         if dropped[TOO_MANY]:
             self.notes.append(f"Only the {MOST_GROUPS} strongest sample groups are reported.")
-        return on_their_high_sides(background, kept)
+        return found
 
-    def _large(self, places: Iterable[Bicluster]) -> list[Bicluster]:
-        return [one for one in places if min(np.subtract(one.shape, self.smallest)) >= 0]
-
-
-KEEP = 1
-EXC = True
+    def _passed(self, scorer: Scorer, tested: Iterable[Bicluster]) -> list[Bicluster]:
+        strong = (one for one in tested if evidence_of(one) > scorer.threshold)
+        return [one for one in strong if is_at_least(one, self.smallest)]
 
 
-def _splits(background: Background, members: list[np.ndarray], fewest: int) -> np.ndarray:
-    profiles = background.shared([Bicluster(rows, []) for rows in members])
-    return best_splits(background.activities(profiles), fewest)
-
-
-def _tested_modules(scorer: Scorer, places: list[Bicluster]) -> list[Bicluster]:
-    scorer.warm_up()
-    tested = shared_map(lambda one: scorer.as_module(one).of(one), places, "Testing modules")
-    return by_strength(one for one in tested if evidence_of(one) > scorer.threshold)
-
-
-def _tested_groups(scorer: Scorer, places: list[Bicluster]) -> list[Bicluster]:
-    groups: list[Bicluster] = []
-    for place in places:
-        if (finding := scorer.as_group(place, groups)).evidence > scorer.threshold:
-            groups.append(finding.of(place))
-    return groups
-
-
-def _is_told(group: Bicluster, modules: list[Bicluster], n_columns: int) -> bool:
-    """Does a module, which has passed the stricter test, hold its markers or its gradient?"""
-    markers, inside = set(group.rows.tolist()), as_mask(group.columns, n_columns)
-    return any(
-        len(markers.intersection(one.rows.tolist())) > MOST_SHARED * len(markers)
-        or (group.response == "graded" and is_same_split(inside, as_mask(one.columns, n_columns)))
-        for one in modules
-    )
+def _holds(outer: Bicluster, inner: Bicluster) -> bool:
+    return set(inner.rows) <= set(outer.rows) and set(inner.columns) <= set(outer.columns)

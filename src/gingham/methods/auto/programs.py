@@ -1,0 +1,90 @@
+"""Modules and sample groups: where the candidates come from, and which are kept."""
+
+from collections import Counter
+
+import numpy as np
+
+from gingham.bicluster import Bicluster
+from gingham.kernels.slabs import shared_map
+from gingham.methods.auto.groups import clustered_samples, find_groups, marker_modules
+from gingham.methods.auto.refine import MOST_STALLED
+from gingham.methods.auto.sides import on_their_high_sides
+from gingham.scoring.background import Background
+from gingham.scoring.findings import as_mask, evidence_of, is_at_least
+from gingham.scoring.scorer import Scorer
+from gingham.scoring.selection import MOST_SHARED, by_strength, distinct, is_same_split
+from gingham.scoring.splits import best_splits
+
+
+def find_programs(
+    scorer: Scorer,
+    tight: list[np.ndarray],
+    blocks: list[Bicluster],
+    smallest: tuple[int, int],
+    dropped: Counter[str],
+) -> list[Bicluster]:
+    """From the genes of the `tight` modules, and from clusters of the samples."""
+    background, (n_rows, n_columns) = scorer.background, scorer.background.values.shape
+    splits = _splits(background, tight, smallest[1])
+    clusters = clustered_samples(background, smallest[1])
+    groups = find_groups(background, np.vstack([clusters, splits]), smallest[1])
+    groups = [one for one in groups if is_at_least(one, smallest)]
+    modules = _tested_modules(scorer, list(map(Bicluster, tight, splits)), smallest)
+
+    # The genes of an on/off module would mark any group that overlaps its samples.
+    switched = [row for one in modules if one.response == "on/off" for row in one.rows]
+    clusters = np.vstack([clusters, *(as_mask(one.columns, n_columns) for one in groups)])
+    broad = marker_modules(background, clusters, as_mask(np.array(switched, int), n_rows))
+    modules += _tested_modules(scorer, _on_their_samples(background, broad, smallest[1]), smallest)
+
+    groups = [
+        one for one in _tested_groups(scorer, groups) if not _is_told(one, modules, n_columns)
+    ]
+    return on_their_high_sides(background, distinct(scorer, groups + modules, blocks, dropped))
+
+
+def _splits(background: Background, members: list[np.ndarray], fewest: int) -> np.ndarray:
+    profiles = background.shared([Bicluster(rows, []) for rows in members])
+    return best_splits(background.activities(profiles), fewest)
+
+
+def _on_their_samples(
+    background: Background, broad: list[Bicluster], fewest: int
+) -> list[Bicluster]:
+    """Markers keep their cluster of samples only if they would split the samples alike."""
+    splits = _splits(background, [one.rows for one in broad], fewest)
+    return [
+        one
+        if is_same_split(split, as_mask(one.columns, len(split)))
+        else one.replace(columns=split)
+        for one, split in zip(broad, splits, strict=True)
+    ]
+
+
+def _tested_modules(
+    scorer: Scorer, places: list[Bicluster], smallest: tuple[int, int]
+) -> list[Bicluster]:
+    places = [one for one in places if is_at_least(one, smallest)]
+    scorer.warm_up()
+    tested = shared_map(lambda one: scorer.as_module(one).of(one), places, "Testing modules")
+    return by_strength(one for one in tested if evidence_of(one) > scorer.threshold)
+
+
+def _tested_groups(scorer: Scorer, places: list[Bicluster]) -> list[Bicluster]:
+    groups: list[Bicluster] = []
+    for index, place in enumerate(places):
+        if (finding := scorer.as_group(place, groups)).evidence > scorer.threshold:
+            groups.append(finding.of(place))
+        elif index >= MOST_STALLED * (1 + len(groups)):
+            break  # they come strongest first
+    return groups
+
+
+def _is_told(group: Bicluster, modules: list[Bicluster], n_columns: int) -> bool:
+    """Does a module, which has passed the stricter test, hold its markers or its gradient?"""
+    markers, inside = set(group.rows.tolist()), as_mask(group.columns, n_columns)
+    return any(
+        len(markers.intersection(one.rows.tolist())) > MOST_SHARED * len(markers)
+        or (group.response == "graded" and is_same_split(inside, as_mask(one.columns, n_columns)))
+        for one in modules
+    )
