@@ -149,6 +149,8 @@ def _fit_prior(sums: np.ndarray, members: np.ndarray, has_slope: bool) -> Prior:
         slope_spread = max(slope_squares - slope**2 - sampling, sampling / 4) * has_slope
         cost = math.log((offset_spread + sampling) * (slope_spread + sampling)) / 2
         cost -= share * math.log(share) + (1 - share) * math.log(1 - share)
+        # Rows near 0 are the first to be missed, which makes any offsets look like two signs.
+        cost += (rule == 0) / 2
         if cost < least_cost:
             best, least_cost = Prior(noise, offset, offset_spread, slope, slope_spread, share), cost
     return best

@@ -1,7 +1,7 @@
 """A round of the search for blocks: refine the seeds, and accept the best one at a time."""
 
 from functools import cache
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 
 import numpy as np
 
@@ -81,7 +81,13 @@ def _candidates(cover: Cover, seeds: list[Seed], least: float, effort: float) ->
     is_reached = np.zeros(cover.n_covering.shape, dtype=bool)
     fresh = (seed for seed in seeds if marked_share(is_reached, *seed) < MOST_REPEATED)
     # The affine model covers level blocks too, if less keenly, so it gets two turns in three.
-    tasks = zip(fresh, cycle([*cover.slopes, cover.slopes[-1]]))
+    tasks = zip(
+        fresh,
+        chain(
+            [cover.slopes[0]] * BATCH * (not cover.background.is_correlated),
+            cycle([*cover.slopes, cover.slopes[-1]]),
+        ),
+    )
 
     @cache
     def holds(block: Bicluster) -> bool:

@@ -40,4 +40,8 @@ def _fitting(
         return rows[:0], columns[:0]
     fit = fit_block(cover.by_row, rows, columns, cover.slopes[-1])
     by_column = fit_columns(cover.by_column, rows, columns, fit)[0]
-    return np.flatnonzero(fit.evidence > 0), np.flatnonzero(by_column > 0)
+    fitting_rows, fitting_columns = (
+        np.flatnonzero(evidence > max(np.median(evidence[members]) / 2, 0))
+        for evidence, members in [(fit.evidence, rows), (by_column, columns)]
+    )
+    return fitting_rows, fitting_columns

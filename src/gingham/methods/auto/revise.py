@@ -10,7 +10,7 @@ from gingham.methods.auto.cover import Cover
 from gingham.methods.auto.overlaps import share_crossings
 from gingham.methods.auto.seeds import Seed
 from gingham.progress import track
-from gingham.scoring.findings import evidence_of
+from gingham.scoring.findings import NEARLY_ALL, evidence_of
 from gingham.scoring.noise import N_ROUNDS
 from gingham.scoring.scorer import has_room
 from gingham.scoring.selection import MOST_SHARED, strength
@@ -45,7 +45,8 @@ def _split(cover: Cover, block: Bicluster) -> None:
     """
     cover.remove(block)
     whole = evidence_of(cover.assessed(block))
-    grown = shared_map(lambda seed: cover.refined(seed, cover.slopes[-1]), _quarters(cover, block))
+    tasks = list(product(_quarters(cover, block), cover.slopes))
+    grown = shared_map(lambda task: cover.refined(*task), tasks)
     pieces = {Bicluster(rows, columns): evidence for evidence, rows, columns in grown}
     parts, total = [], 0.0
     for piece in sorted(pieces, key=lambda piece: -strength(pieces[piece], piece.area)):
@@ -55,7 +56,7 @@ def _split(cover: Cover, block: Bicluster) -> None:
                 cover.add(part)
                 parts.append(part)
                 total += evidence_of(part)
-    if total <= whole:
+    if total <= NEARLY_ALL * whole:  # the parts pay twice for what they share
         cover.replace(parts, [block])
 
 

@@ -33,10 +33,32 @@ def find_seeds(entries: Entries, effort: float, rng: np.random.Generator) -> lis
     batches = np.array_split(starts, math.ceil(len(starts) / BATCH / 2))
     families = []
     for shown in (_clipped, _wound):
-        work = partial(_iterate, _view(scores, present, shown))
-        for family in zip(*shared_map(work, batches, "Seeding blocks"), strict=True):
+        view = _view(scores, present, shown)
+        for family in zip(
+            *shared_map(partial(_iterate, view), batches, "Seeding blocks"), strict=True
+        ):
             families.append([seed for _, seed in sorted(chain(*family), key=lambda pair: -pair[0])])
-    return list(chain(*zip(*families, strict=True)))
+    return _flat_seeds(view, rng) + list(chain(*zip(*families, strict=True)))
+
+
+def _flat_seeds(wound: np.ndarray, rng: np.random.Generator) -> list[Seed]:
+    """For blocks at one level, which no single row reveals. Each start looks for one phase.
+
+    Knowing the phase, only positive scores count, and the rows' and columns' totals give a lead.
+    """
+    phases = np.exp(2j * np.pi * np.arange(BATCH) / BATCH).astype(np.complex64)[:, None]
+    sides = [
+        np.zeros((BATCH, len(wound)), np.float32),
+        rng.exponential(size=(BATCH, len(wound.T))).astype(np.float32),
+    ]
+    totals, echo = list(sides), np.zeros((BATCH, 1), dtype=np.float32)
+    for side in (0, 1) * 2 * N_STEPS:
+        view = wound if side else wound.T
+        totals[side] = (phases * (sides[1 - side] @ view)).real - echo * sides[side]
+        scale = 1 / (totals[side].std(axis=1, keepdims=True) + np.finfo(np.float32).eps)
+        sides[side] = np.maximum(totals[side] * scale - 1 / 2, 0)
+        echo = scale * np.count_nonzero(sides[side], axis=1, keepdims=True).astype(np.float32) / 2
+    return list(zip(*(strongest(one - one.min(), LAST_SIZE) for one in totals), strict=True))
 
 
 def _clipped(scores: np.ndarray) -> np.ndarray:
