@@ -24,8 +24,8 @@ from gingham.matrix import dense, locate
 from gingham.methods.base import Biclusterer
 from gingham.methods.seed_pairs import without_overlaps
 from gingham.prepare import Prepared
-from gingham.scoring.findings import evidence_of
-from gingham.scoring.scorer import FALSE_ALARM, Scorer
+from gingham.scoring.findings import FALSE_ALARM, evidence_of
+from gingham.scoring.scorer import Scorer
 from gingham.scoring.selection import screen, strength
 from gingham.searching import configure, search
 

@@ -59,7 +59,6 @@ def _fit_elsewhere(entries: Entries, place: Bicluster, fit: RowFit) -> float:
     variances = (fit.prior.noise + fit.slopes**2)[:, None]
     misfits = (scores - fit.offsets[:, None]) ** 2 / variances + np.log(2 * np.pi * variances)
     ratios = np.exp(np.minimum(neg_log_density - misfits / 2, 2 * CLIP))
-    ratios[variances[:, 0] >= 1] = 1  # a wide pattern gains nothing from ties
     # Some prior entries of ratio 1, so that a handful decides nothing.
     mean = (np.sum(ratios * present) + NOISE_FREEDOM) / (present.sum() + NOISE_FREEDOM)
     gain = max(0.0, math.log(mean))

@@ -7,6 +7,8 @@ import numpy as np
 
 from gingham.bicluster import Bicluster
 
+# The default E-value: one matrix of noise in a thousand is expected to give a bicluster.
+FALSE_ALARM = 0.001
 # The share of the rows that must run one way for the pattern to be called "up" or "down".
 NEARLY_ALL = 0.9
 

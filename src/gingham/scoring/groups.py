@@ -12,7 +12,7 @@ from gingham.kernels.slabs import transposed
 from gingham.kernels.streams import fixed_stream
 from gingham.scoring.background import Background
 from gingham.scoring.chance import excess_evidence, log_choose
-from gingham.scoring.findings import Finding, as_mask, direction, untested
+from gingham.scoring.findings import NEARLY_ALL, Finding, as_mask, direction, untested
 from gingham.scoring.modules import rank_evidence
 from gingham.scoring.splits import response
 
@@ -88,6 +88,9 @@ def _agreed_shifts(entries: np.ndarray) -> np.ndarray:
 def _outranks_the_rest(strengths: np.ndarray, rows: np.ndarray) -> float:
     """−ln p of Wilcoxon's rank-sum test. Where most genes differ, any genes would be markers."""
     n_rows, n_members = len(strengths), len(rows)
-    excess = rankdata(strengths)[rows].sum() - n_members * (n_rows + 1) / 2
+    ranks = rankdata(strengths)[rows]
+    if np.mean(n_rows - ranks < max(2 * n_members, n_rows / 4)) < NEARLY_ALL:
+        return -np.inf  # the list is padded with genes that are no markers
+    excess = ranks.sum() - n_members * (n_rows + 1) / 2
     variance = n_members * max(n_rows - n_members, 1) * (n_rows + 1) / 12
     return float(-log_ndtr(-excess / np.sqrt(variance)))

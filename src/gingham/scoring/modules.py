@@ -6,7 +6,7 @@ from gingham.bicluster import Bicluster
 from gingham.scoring.background import Background
 from gingham.scoring.chance import log_choose
 from gingham.scoring.covariance import MOST_AXES, Profiles, leading_axis, robust_variance, unit_rows
-from gingham.scoring.findings import Finding, as_mask, direction, untested
+from gingham.scoring.findings import FALSE_ALARM, Finding, as_mask, direction, untested
 from gingham.scoring.splits import response
 
 # The share of a module's variation that its columns must hold, or explain as a group.
@@ -14,7 +14,7 @@ LEAST_COLUMN_SHARE = 0.15
 
 
 def module_finding(background: Background, place: Bicluster) -> Finding:
-    """The weaker of two tests: one allows for correlated samples, the other for heavy tails."""
+    """Two tests: one allows for correlated samples, and the other for heavy tails."""
     whitened, members = background.whitened, background.filled[place.rows]
     inside = as_mask(place.columns, members.shape[1])
     contrast = background.contrasts(inside)
@@ -26,8 +26,9 @@ def module_finding(background: Background, place: Bicluster) -> Finding:
     others = whitened.rows[:: len(whitened.rows) // MOST_AXES + 1]
     whitened_contrast = unit_rows(background.covariance.whitened(contrast[None])[0])
     evidence = profile_evidence(whitened, place, whitened_contrast, others).max()
-    if evidence > 0:
-        evidence = min(evidence, rank_evidence(background, place).max())
+    # In real data any genes add to the ranks' evidence, so it only has to suffice.
+    if evidence > 0 and (by_ranks := rank_evidence(background, place).max()) < -np.log(FALSE_ALARM):
+        evidence = min(evidence, by_ranks)
     words = "co-expressed" if inside.all() else f"co-expressed, {direction(signs * rise)}"
     shape = response(background.activities(profile), inside)
     return Finding(evidence, "module", words, signs, shape)

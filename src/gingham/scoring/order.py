@@ -28,9 +28,10 @@ def in_order(background: Background, biclusters: list[Bicluster]) -> list[Biclus
     correlations = activities @ background.filled.T
     own = np.maximum(signs * correlations[owners, rows], 0) ** 2
     known = (np.vecdot(correlations, correlations) / correlations.shape[1])[owners]
+    shortfalls = np.minimum(own - known, 0)
     sizes, is_left, order, scores = np.bincount(owners), np.ones(len(biclusters), bool), [], []
     while is_left.any():
-        left = np.bincount(owners, np.maximum(own - known, 0)) ** 2 / sizes
+        left = np.bincount(owners, np.maximum(own - known, shortfalls)).clip(0) ** 2 / sizes
         best = int(np.argmax(np.where(is_left, left, -1)))
         order.append(best)
         scores.append(float(left[best]))

@@ -11,15 +11,13 @@ from gingham.bicluster import Bicluster
 from gingham.scoring.background import Background
 from gingham.scoring.blocks import BLOCK_MODELS, block_finding
 from gingham.scoring.entries import Entries
-from gingham.scoring.findings import Finding, untested
+from gingham.scoring.findings import FALSE_ALARM, Finding, untested
 from gingham.scoring.grid import Grid
 from gingham.scoring.groups import group_finding, shuffled_profiles
 from gingham.scoring.modules import module_finding
 from gingham.scoring.ones import Ones
 
 MODELS = (*BLOCK_MODELS, "contrast", "ones")
-# The default E-value: one matrix of noise in a thousand is expected to give a bicluster.
-FALSE_ALARM = 0.001
 
 
 @dataclass(frozen=True, eq=False)

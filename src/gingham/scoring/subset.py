@@ -10,7 +10,8 @@ from gingham.bicluster import Bicluster
 from gingham.kernels.streams import fixed_stream
 from gingham.matrix import Values, dense, row_variances, stored, submatrix
 from gingham.scoring.covariance import MOST_AXES
-from gingham.scoring.scorer import FALSE_ALARM, MODELS, Scorer
+from gingham.scoring.findings import FALSE_ALARM
+from gingham.scoring.scorer import MODELS, Scorer
 
 # The most entries of a mostly empty matrix to make dense: 2,000 genes in 8,000 cells, say.
 MOST_ENTRIES = 16_000_000
@@ -21,7 +22,7 @@ _BYTES_PER_ENTRY = 90  # measured
 def memory_needed(values: Values) -> float:
     """The peak in bytes, of a search or of the combined ranking."""
     if is_too_large(values):
-        return _BYTES_PER_ENTRY * MOST_ENTRIES + 2 * np.count_nonzero(stored(values)) * 8
+        return _BYTES_PER_ENTRY * MOST_ENTRIES + 24.0 * int(np.count_nonzero(stored(values)))
     return _BYTES_PER_ENTRY * np.prod(values.shape, dtype=float)
 
 
@@ -60,8 +61,9 @@ class Subset:
     @property
     def notes(self) -> list[str]:
         note = (
-            f"The matrix is large and mostly zeros, so biclusters were tested on {len(self.rows):,} "
-            f"of its rows in {len(self.columns):,} columns, and only as modules and sample groups."
+            f"The matrix is large and mostly zeros, so biclusters were tested on "
+            f"{len(self.rows):,} of its rows in {len(self.columns):,} columns, "
+            "and only as modules and sample groups."
         )
         return [] if self.is_whole else [note]
 

@@ -80,14 +80,10 @@ def _candidates(cover: Cover, seeds: list[Seed], least: float, effort: float) ->
     """Refine the seeds in order, until several batches in a row bring nothing."""
     is_reached = np.zeros(cover.n_covering.shape, dtype=bool)
     fresh = (seed for seed in seeds if marked_share(is_reached, *seed) < MOST_REPEATED)
-    # The affine model covers level blocks too, if less keenly, so it gets two turns in three.
-    tasks = zip(
-        fresh,
-        chain(
-            [cover.slopes[0]] * BATCH * (not cover.background.is_correlated),
-            cycle([*cover.slopes, cover.slopes[-1]]),
-        ),
-    )
+    # The first seeds are for flat blocks. Later the affine model, which covers those too if less
+    # keenly, gets two turns in three.
+    first = [cover.slopes[0]] * BATCH * (not cover.background.is_correlated)
+    tasks = zip(fresh, chain(first, cycle([*cover.slopes, cover.slopes[-1]])), strict=False)
 
     @cache
     def holds(block: Bicluster) -> bool:

@@ -15,9 +15,9 @@ from gingham.methods.auto.counts import Counts
 from gingham.methods.auto.search import Search
 from gingham.methods.base import Biclusterer
 from gingham.prepare import Prepared
-from gingham.scoring.findings import evidence_of
+from gingham.scoring.findings import FALSE_ALARM, evidence_of
 from gingham.scoring.order import in_order
-from gingham.scoring.scorer import FALSE_ALARM, MODELS
+from gingham.scoring.scorer import MODELS
 from gingham.scoring.selection import screen
 from gingham.scoring.subset import Subset, is_too_large, memory_needed
 

@@ -25,7 +25,7 @@ def on_their_high_sides(background: Background, found: list[Bicluster]) -> list[
     while (clashes := stays_low & is_down & rise_together[:, ~stays_low].any(axis=1)).any():
         stays_low &= ~clashes
     turned = list(found)
-    for index in np.flatnonzero(is_low & ~stays_low):
+    for index in np.flatnonzero(is_low & ~stays_low).tolist():
         one = found[index]
         pattern = str(one.pattern).replace("down", "up") if _is_down(one) else one.pattern
         turned[index] = one.replace(columns=np.setdiff1d(every, one.columns), pattern=pattern)
