@@ -83,7 +83,7 @@ def row_notes(values: Values, names: list[str]) -> list[str]:
         return []
     return [
         f"{len(copies):,} rows are exact copies of other rows: {some_of(copies)}. "
-        "A row and its copies can pass for a module."
+        "The tests against chance count each only once."
     ]
 
 

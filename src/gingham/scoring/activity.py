@@ -6,15 +6,13 @@ from scipy import sparse
 from gingham.bicluster import Bicluster
 from gingham.kernels.streams import fixed_stream
 from gingham.matrix import Values, stored, with_entries
+from gingham.scoring.covariance import N_POWER_STEPS
+from gingham.scoring.noise import N_ROUNDS
 
-# Rounds of power iteration. Known signs start it close to the leading singular vector.
-N_ROUNDS, N_ROUNDS_FOR_SIGNS = 3, 20
-# Weights that move less than this in a round will keep their signs.
-SETTLED = 0.01
 # About five significant digits keep the files small, and are stored exactly.
-WEIGHT_DECIMALS, ACTIVITY_DECIMALS = 5, 4
+_DECIMALS = 5
 # A relative variance below this is rounding error.
-NO_VARIANCE = 1e-14
+_NO_VARIANCE = 1e-14
 
 
 def with_activity(values: Values, bicluster: Bicluster) -> Bicluster:
@@ -25,11 +23,11 @@ def with_activity(values: Values, bicluster: Bicluster) -> Bicluster:
     for _ in range(N_ROUNDS):
         activity = members.activity(weights)
         # A weight of 0 would have no sign.
-        weights = signs * np.maximum(np.abs(members.correlations(activity)), 10.0**-WEIGHT_DECIMALS)
+        weights = signs * np.maximum(np.abs(members.correlations(activity)), 10.0**-_DECIMALS)
     return bicluster.replace(
         signs=signs,
-        weights=weights.round(WEIGHT_DECIMALS),
-        activity=np.where(members.is_measured, activity.round(ACTIVITY_DECIMALS) + 0.0, np.nan),
+        weights=weights.round(_DECIMALS),
+        activity=np.where(members.is_measured, activity.round(_DECIMALS - 1) + 0.0, np.nan),
     )
 
 
@@ -81,7 +79,7 @@ class _Members:
         n_measured = max(np.count_nonzero(self.is_measured), 1)
         activity -= self.is_measured * (activity.sum() / n_measured)
         variance = activity @ activity / n_measured
-        return activity / variance**0.5 if variance > NO_VARIANCE else np.zeros_like(activity)
+        return activity / variance**0.5 if variance > _NO_VARIANCE else np.zeros_like(activity)
 
     def correlations(self, activity: np.ndarray) -> np.ndarray:
         """Each row's correlation with the activity, which WGCNA calls kME."""
@@ -94,9 +92,9 @@ class _Members:
     def signs(self) -> np.ndarray:
         """Most are +1. The start is uneven, or rows that run both ways could cancel exactly."""
         weights = fixed_stream().uniform(1, 2, len(self.means))
-        for _ in range(N_ROUNDS_FOR_SIGNS):
+        for _ in range(2 * N_POWER_STEPS):
             earlier, weights = weights, self.correlations(self.activity(weights))
-            if np.abs(weights - earlier).max() < SETTLED:
+            if np.array_equal(earlier.round(2), weights.round(2)):
                 break
         majority = np.sign(weights).sum() or weights.sum()
         return np.where(weights * majority < 0, -1, 1)
@@ -104,4 +102,4 @@ class _Members:
 
 def _inverse_root(squares: np.ndarray, size: np.ndarray | int) -> np.ndarray:
     """0 where the squares are only the rounding error of numbers of this size."""
-    return np.where(squares > NO_VARIANCE * size, squares, np.inf) ** -0.5
+    return np.where(squares > _NO_VARIANCE * size, squares, np.inf) ** -0.5

@@ -2,7 +2,7 @@
 
 Offsets a and slopes b are drawn from normal distributions that the block itself sets, so a
 pattern that does not use a freedom, such as a pure shift, does not pay for it. A row may
-follow the block with either sign. Each line has its own noise level, near the block's.
+follow the block with either sign. Each row and column has its own noise level, near the block's.
 """
 
 import math
@@ -43,30 +43,30 @@ def regression_sums(
     entries: Entries, others: np.ndarray, basis: np.ndarray, shifts: np.ndarray
 ) -> np.ndarray:
     """Σ1, Σx, Σx², Σy, Σxy, Σy² and Σ −ln density, with x the basis and y = score − shift."""
-    n_lines = entries.scores.shape[1]
-    sums = np.zeros((7, n_lines))
+    n_fitted = entries.scores.shape[1]
+    sums = np.zeros((7, n_fitted))
     # Two at a time, as loading and storing the sums is what takes longest.
     for place in range(0, len(others), 2):
         partner = min(place + 1, len(others) - 1)
         first, second, is_pair = others[place], others[partner], np.float32(partner > place)
         x, shift, x_2, shift_2 = basis[place], shifts[place], basis[partner], shifts[partner]
         present, present_2 = entries.present[first], entries.present[second]
-        for line in range(n_lines):
-            weight, weight_2 = present[line], present_2[line] * is_pair
-            sums[0, line] += weight + weight_2
-            sums[1, line] += weight * x + weight_2 * x_2
-            sums[2, line] += weight * (x * x) + weight_2 * (x_2 * x_2)
+        for index in range(n_fitted):
+            weight, weight_2 = present[index], present_2[index] * is_pair
+            sums[0, index] += weight + weight_2
+            sums[1, index] += weight * x + weight_2 * x_2
+            sums[2, index] += weight * (x * x) + weight_2 * (x_2 * x_2)
         scores, scores_2 = entries.scores[first], entries.scores[second]
-        for line in range(n_lines):
-            y = (scores[line] - shift) * present[line]
-            y_2 = (scores_2[line] - shift_2) * (present_2[line] * is_pair)
-            sums[3, line] += y + y_2
-            sums[4, line] += y * x + y_2 * x_2
-            sums[5, line] += y * y + y_2 * y_2
+        for index in range(n_fitted):
+            y = (scores[index] - shift) * present[index]
+            y_2 = (scores_2[index] - shift_2) * (present_2[index] * is_pair)
+            sums[3, index] += y + y_2
+            sums[4, index] += y * x + y_2 * x_2
+            sums[5, index] += y * y + y_2 * y_2
         density, density_2 = entries.neg_log_density[first], entries.neg_log_density[second]
-        for line in range(n_lines):
-            sums[6, line] += (
-                density[line] * present[line] + density_2[line] * present_2[line] * is_pair
+        for index in range(n_fitted):
+            sums[6, index] += (
+                density[index] * present[index] + density_2[index] * present_2[index] * is_pair
             )
     return sums
 

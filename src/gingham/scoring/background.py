@@ -39,26 +39,17 @@ class Background:
     def of(cls, values: np.ndarray) -> "Background":
         is_floor, unit_values = at_floor(values), at_unit_scale(values)
         scale = scale_of(values, unit_values, is_floor)
-        abundance = unit_values.sum(axis=1, where=~np.isnan(values)) / np.maximum(
-            np.sum(~np.isnan(values), axis=1), 1
-        )
-        originals = np.arange(len(values))
+        is_observed, originals = ~np.isnan(values), np.arange(len(values))
+        means = unit_values.sum(axis=1, where=is_observed) / np.maximum(is_observed.sum(axis=1), 1)
         if scale in DISCRETE:
             # Scaling a row hides its mean, but not how far that is from its floor.
-            abundance -= np.nan_to_num(np.fmin.reduce(unit_values, axis=1))
+            means -= np.nan_to_num(np.fmin.reduce(unit_values, axis=1))
         else:
             # Identical rows are one measurement, and must not vouch for each other.
             originals = first_copies(values)
             unit_values[originals != np.arange(len(values))] = np.nan
-        covered = np.zeros(values.shape, dtype=bool)
-        return cls(
-            unit_values,
-            scale,
-            None if scale == "relative" else abundance,
-            is_floor,
-            originals,
-            covered,
-        )
+        abundance = None if scale == "relative" else means
+        return cls(unit_values, scale, abundance, is_floor, originals, np.zeros_like(is_floor))
 
     def with_copies(self, found: Bicluster) -> Bicluster:
         """Add the rows that are identical to its members."""

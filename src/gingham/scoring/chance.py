@@ -1,4 +1,4 @@
-"""The price of having searched: the log of the number of things that could have been chosen."""
+"""The penalty for a search: the log of the number of things that could have been chosen."""
 
 import math
 
@@ -14,8 +14,9 @@ def log_choose(n: int, k: int) -> float:
 
 def excess_evidence(count: np.ndarray, expected: np.ndarray) -> np.ndarray:
     """−ln of the chance of so many rare events, by Chernoff's bound. 0 for fewer than expected."""
-    expected = np.clip(expected, 1e-300, np.maximum(count, 1e-300))
-    return count * np.log(np.maximum(count, 1e-300) / expected) - count + expected
+    tiny = np.sqrt(np.finfo(float).tiny)
+    expected = np.clip(expected, tiny, np.maximum(count, tiny))
+    return count * np.log(np.maximum(count, tiny) / expected) - count + expected
 
 
 @jit

@@ -11,7 +11,7 @@ from gingham.kernels.slabs import over_slabs, sampled_rows
 
 # In standard deviations. Beyond it an entry no longer pulls on a level or a spread.
 CLIP = 2.5
-# Rounds of fitting levels and spreads in turn; the first is unclipped.
+# Rounds of an alternating fit that starts near its answer, such as of levels and spreads.
 N_ROUNDS = 3
 # The degree of the trends in abundance: enough for a bend at the detection limit.
 TREND_DEGREE = 3
@@ -50,9 +50,8 @@ def fit_noise(values: np.ndarray, usable: np.ndarray, abundance: np.ndarray | No
     """
     fit = _Fit(values, usable, _polynomials(abundance, len(values)))
     for number in range(N_ROUNDS):
-        clip = CLIP if number else np.inf
-        fit.update_rows(clip)
-        fit.update_columns(CLIP)
+        fit.update_rows(CLIP if number else np.inf)
+        fit.update_columns()
     scores = np.empty(values.shape, dtype=np.float32)
     over_slabs(lambda rows: np.copyto(scores[rows], fit.scores(rows)), values.shape)
     column_scales = np.exp(fit.column_log_scales[0])
@@ -102,7 +101,7 @@ class _Fit:
         counts, precisions, pulls, squares, fourths = np.hstack(parts)
         tiny = np.finfo(np.float32).eps
         steps = pulls / (precisions + tiny)
-        # About the row's own level if rows have one, so that the two are not confounded.
+        # About the row's own mean, so that its level does not pass for its spread.
         freedom = np.maximum(counts - 1, tiny)
         variances = np.maximum(squares - steps * pulls, 0) / freedom / _clipped_variance(clip)
         is_seen = variances > tiny
@@ -115,9 +114,8 @@ class _Fit:
         errors = (scales / self.row_scales) ** 2 / (precisions + tiny)
         levels, differ = _shrunk(self.row_levels + steps, errors)
         # Levels that agree far better than chance have been fitted before: the rows are centred.
-        self.has_row_levels = differ or CLEARLY * np.var(self.row_levels + steps) < np.median(
-            errors
-        )
+        are_centred = CLEARLY * np.var(self.row_levels + steps) < np.median(errors)
+        self.has_row_levels = differ or bool(are_centred)
         self.row_levels = levels.astype(np.float32)
         self.row_scales, self.row_trend = np.array([scales, np.exp(trend)], dtype=np.float32)
 
@@ -132,11 +130,11 @@ class _Fit:
             trend += self.basis @ (effects * is_clear)
         return trend
 
-    def _column_sums(self, clip: float, rows: slice) -> np.ndarray:
-        scores, weights = self._clipped(rows, clip)
+    def _column_sums(self, rows: slice) -> np.ndarray:
+        scores, weights = self._clipped(rows, CLIP)
         basis, seen = self.basis[rows].T, self.usable[rows].astype(np.float32)
         products = (basis[:, None] * basis).reshape(-1, basis.shape[1])
-        excess = scores**2 / np.float32(_clipped_variance(clip)) - seen
+        excess = scores**2 / np.float32(_clipped_variance(CLIP)) - seen
         return np.vstack(
             [
                 products @ weights**2,
@@ -148,8 +146,8 @@ class _Fit:
             dtype=float,
         )
 
-    def update_columns(self, clip: float) -> None:
-        sums = np.sum(over_slabs(partial(self._column_sums, clip), self.values.shape), axis=0)
+    def update_columns(self) -> None:
+        sums = np.sum(over_slabs(self._column_sums, self.values.shape), axis=0)
         size = self.basis.shape[1]
         *grams, pulls, excess, squares = np.split(sums, np.cumsum([size**2] * 2 + [size] * 2))
         counts = grams[1][0] + 1
@@ -165,9 +163,10 @@ class _Fit:
 
 
 def _solved(grams: np.ndarray, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's least-squares coefficients and their variances. The ridge is one entry's."""
+    """Each column's least-squares coefficients and their variances."""
     size = len(sums)
     by_column = grams.T.reshape(-1, size, size)
+    # A faint ridge, for columns that have few entries.
     ridge = max(grams[0].mean() / LARGEST, np.finfo(np.float32).tiny)
     inverses = np.linalg.inv(by_column + ridge * np.eye(size))
     return np.einsum("jkl,lj->kj", inverses, sums), np.einsum("jkk->kj", inverses).copy()

@@ -11,7 +11,7 @@ from gingham.kernels.sets import incidence, marked_share
 from gingham.kernels.slabs import shared_map
 from gingham.scoring.blocks import block_finding
 from gingham.scoring.covariance import unit_rows
-from gingham.scoring.findings import as_mask, evidence_of
+from gingham.scoring.findings import evidence_of
 from gingham.scoring.scorer import Scorer
 
 # A bicluster repeats the better ones if they hold this share of it.
@@ -81,34 +81,30 @@ def distinct(
     """Of these modules and sample groups, best first, those that say something new."""
     listed = blocks + _beyond_chance(tested, scorer.threshold, dropped, CHANCE)
     n_rows, n_columns = scorer.background.values.shape
-    rows = incidence([one.rows for one in listed], n_rows)
-    sizes = rows.sum(axis=1)
+    sizes = np.array([len(one.rows) for one in listed])
+    by_gene = incidence([one.rows for one in listed], n_rows).T.tocsr()
     columns = incidence([one.columns for one in listed], n_columns).toarray().astype(np.float32)
     splits = unit_rows(columns - columns.mean(axis=1, keepdims=True))
-    is_group, is_block = (
-        np.array([one.kind == kind for one in listed]) for kind in ("sample group", "block")
-    )
     activities = scorer.background.shared(listed)
-    is_kept = np.arange(len(listed)) < len(blocks)
-    for index in range(len(blocks), len(listed)):
-        shared = rows @ as_mask(listed[index].rows, n_rows)
-        is_same_split = np.abs(splits @ splits[index]) > SAME_SAMPLES
-        if is_group[index] and listed[index].response == "graded":
-            is_same_split |= np.abs(activities @ activities[index]) > SAME_SAMPLES  # one gradient
-        is_told = is_block | (
-            is_group & (is_group[index] | (shared >= MOST_REPEATED * sizes[index]))
-        )
-        # Other genes in the same samples, or a few of the same genes, are another finding.
-        is_alike = shared >= np.where(is_same_split, MOST_REPEATED, MOST_SHARED) * np.maximum(
-            sizes, sizes[index]
-        )
-        if (is_kept & (is_alike | (is_same_split & is_told))).any():
+    is_group = np.array([one.kind == "sample group" for one in listed])
+    is_block = np.arange(len(listed)) < len(blocks)
+    is_kept = is_block.copy()
+    for index, one in list(enumerate(listed))[len(blocks) :]:
+        n_shared = np.bincount(by_gene[one.rows].indices, minlength=len(listed))
+        splits_alike = np.abs(splits @ splits[index]) > SAME_SAMPLES
+        if is_group[index] and one.response == "graded":  # two cuts of one gradient
+            splits_alike |= np.abs(activities @ activities[index]) > SAME_SAMPLES
+        in_group = is_group & (is_group[index] | (n_shared >= MOST_REPEATED * sizes[index]))
+        # Between modules, other genes in the same samples or a few of the same genes are news.
+        limits = np.where(splits_alike, MOST_REPEATED, MOST_SHARED)
+        genes_alike = n_shared >= limits * np.maximum(sizes, sizes[index])
+        if (is_kept & (genes_alike | (splits_alike & (is_block | in_group)))).any():
             dropped[REPEAT] += 1
         elif is_group[index] and np.sum(is_kept & is_group) >= MOST_GROUPS:
             dropped[TOO_MANY] += 1
         else:
             is_kept[index] = True
-    return list(compress(listed, is_kept))[len(blocks) :]
+    return list(compress(listed, is_kept & ~is_block))
 
 
 def is_same_split(first: np.ndarray, second: np.ndarray) -> bool:

@@ -107,7 +107,8 @@ def _candidates(cover: Cover, seeds: list[Seed], least: float, effort: float) ->
                 # A block comes back in endless variants, which are no news.
                 n_idle *= marked_share(is_reached, block.rows, block.columns) > MOST_REPEATED
             is_reached[block.rows] |= as_mask(block.columns, len(is_reached.T))
-        if n_idle >= effort * PATIENCE:
+        # Modules come in a telling order, unlike the seeds of power iteration.
+        if n_idle >= effort * PATIENCE / (1 + 2 * cover.background.is_correlated):
             break
     return sorted(strengths, key=lambda block: -strengths[block])
 

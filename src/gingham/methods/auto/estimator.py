@@ -15,7 +15,7 @@ from gingham.methods.auto.counts import Counts
 from gingham.methods.auto.search import Search
 from gingham.methods.base import Biclusterer
 from gingham.prepare import Prepared
-from gingham.scoring.findings import FALSE_ALARM, evidence_of
+from gingham.scoring.findings import FALSE_ALARM, evidence_of, is_at_least
 from gingham.scoring.order import in_order
 from gingham.scoring.scorer import MODELS
 from gingham.scoring.selection import screen
@@ -34,6 +34,10 @@ class AutoBiclustering(Biclusterer):
     false_alarm : the most biclusters to expect from noise alone
     effort : scales the number of starts; above 1 is slower and misses less
     random_state, n_jobs : the seed, and the number of threads (None for every core)
+
+    Attributes
+    ----------
+    background_ : what the data was taken to be, as in the result's `run["background"]`
     """
 
     ranks_its_output: ClassVar[bool] = True
@@ -87,7 +91,8 @@ class AutoBiclustering(Biclusterer):
                 found = screen(scorer, [subset.narrow(one) for one in grown], Counter()) + found
             found = [one for one in found if evidence_of(one) > -np.log(self.false_alarm)]
             found = in_order(scorer.background, found)
-            return followed(counts, subset, found, grown) if counts else found
+            found = followed(counts, subset, found, grown) if counts else found
+        return [one for one in found if is_at_least(one, smallest)]
 
     def _record(self) -> dict[str, Any]:
         return {"background": self.background_}

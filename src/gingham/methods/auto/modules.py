@@ -72,7 +72,8 @@ def tightest_cores(points: np.ndarray, effort: float, rng: np.random.Generator) 
     # Half the pairs of a core are nearest neighbours. Few cores that are no tighter grow.
     nearest_by_chance = np.sqrt(2 * np.log(len(points)) / points.shape[1])
     by_chance = own.mean() * nearest_by_chance * (1 + nearest_by_chance) / 2
-    is_free, chosen = tightness > 0, []  # type: np.ndarray, list[np.ndarray]
+    is_free = tightness > 0
+    chosen: list[np.ndarray] = []
     while is_free.any() and len(chosen) < N_CORES * np.sqrt(len(points) * effort):
         best = is_free.argmax()
         if tightness[best] < by_chance and len(chosen) >= 4 * BATCH * effort:
