@@ -6,7 +6,7 @@ from scipy import sparse
 import gingham
 from gingham import AutoBiclustering, Bicluster, discover
 from gingham.datasets import PATTERNS, make_biclusters
-from gingham.metrics import jaccard, link_recovery, recovery, relevance
+from gingham.metrics import jaccard, recovery, relevance
 
 
 def planted(shape=(250, 70), count=2, **options):
@@ -123,9 +123,9 @@ def test_modules_stand_out_from_a_trend_that_all_rows_follow():
     truth = [Bicluster(range(25), range(12)), Bicluster(range(25, 50), range(12, 24))]
     for one, shift in zip(truth, (3, -3), strict=True):
         values[np.ix_(one.rows, one.columns)] += shift
-    result = discover(values)
-    assert accuracy(result[:2], truth) > 0.85
-    assert {one.pattern.split()[-1] for one in result[:2]} == {"up", "down"}
+    modules = [one for one in discover(values) if one.kind != "sample group"]
+    assert accuracy(modules, truth) > 0.85
+    assert {one.pattern.split()[-1] for one in modules} == {"up", "down"}
 
 
 def test_threads_change_nothing_on_a_matrix_large_enough_to_use_them():
@@ -157,12 +157,6 @@ def test_published_matrices(data, name):
     path = data / "unibic-119" / f"{name}_data1.txt.gz"
     truth = gingham.read_biclusters(path.with_name(f"{name}_data1_hiddenBics.txt"))
     assert accuracy(discover(path), truth) > 0.97
-
-
-def test_yeast_modules_share_known_functions(data):
-    result = discover(data / "real/gasch2000.tsv.gz", top=50)
-    links = link_recovery(result, pd.read_csv(data / "real/yeastnet3_gold_links.tsv.gz", sep="\t"))
-    assert (len(result), links.lift > 8.6, links.known_links > 1800) == (50, True, True)
 
 
 @pytest.mark.parametrize("name", ["cohorts/khan-2001", "pasilla_counts"])

@@ -12,7 +12,7 @@ from gingham.kernels.slabs import by_rows
 from gingham.scoring.covariance import Covariance, Profiles, unit_rows
 from gingham.scoring.entries import Entries, neg_log_densities
 from gingham.scoring.findings import as_mask
-from gingham.scoring.noise import Noise, at_unit_scale, fit_noise
+from gingham.scoring.noise import CLEARLY, Noise, at_unit_scale, fit_noise
 from gingham.scoring.ties import DISCRETE, at_floor, first_copies, jittered, normal_scores, scale_of
 
 # Samples count as correlated once factors hold this share of the variance. Planted blocks leave
@@ -79,6 +79,8 @@ class Background:
 
         def centred(scores: np.ndarray, usable: np.ndarray, scales: np.ndarray) -> np.ndarray:
             level = unit_rows(self._level * usable)
+            if self.is_discrete:  # one read of a rare gene can be dozens of deviations
+                scores = np.clip(scores, -CLEARLY, CLEARLY)
             return (scores * usable - level * np.vecdot(scores, level)[:, None]) * scales[:, None]
 
         scales = self.noise.row_scales / self.noise.row_trend

@@ -12,8 +12,9 @@ from gingham.kernels.slabs import transposed
 from gingham.kernels.streams import fixed_stream
 from gingham.scoring.background import Background
 from gingham.scoring.chance import excess_evidence, log_choose
+from gingham.scoring.covariance import unit_rows
 from gingham.scoring.findings import NEARLY_ALL, Finding, as_mask, direction, untested
-from gingham.scoring.modules import rank_evidence
+from gingham.scoring.modules import profile_evidence
 from gingham.scoring.splits import response
 
 # Random groups to compare with. Each gives as many null statistics as there are genes.
@@ -28,18 +29,31 @@ def group_finding(
 ) -> Finding:
     """The weaker of two tests: of the samples, and of the members against the other genes.
 
-    The samples must differ in the members, or in any genes beyond what `earlier` groups explain.
-    `shuffled` is from `shuffled_profiles`.
+    The samples must differ beyond what the `earlier` groups explain. `shuffled` is from
+    `shuffled_profiles`.
     """
     inside = as_mask(place.columns, len(shuffled))
     if min(inside.sum(), (~inside).sum()) < 2:
         return untested(place)
-    correlations = background.filled @ background.contrasts(inside)
+    contrast = background.contrasts(inside)
+    correlations = background.filled @ contrast
     evidence = _outranks_the_rest(np.abs(correlations), place.rows)
-    # With many samples and few genes, ranks say more than a few permutations can.
-    if evidence > 0 and (by_ranks := rank_evidence(background, place)[0]) < evidence:
-        by_counts = _count_evidence(background, shuffled, place, earlier)
-        evidence = min(evidence, max(by_ranks, by_counts))
+    if evidence > 0:
+        # Clear groups that overlap this one could lend it their difference.
+        masks = [as_mask(one.columns, len(inside)) for one in earlier if one.response == "on/off"]
+        known = background.contrasts(np.array(masks, dtype=bool).reshape(-1, len(inside)))
+        axes = orth(known[np.abs(known @ contrast) > 1 / 3].T)
+        profiles = _tested(background)
+        if np.sum((contrast @ axes) ** 2) > NEARLY_ALL:
+            # The last of several groups is implied by the others, and needs markers of its own.
+            axes, profiles = axes[:, :0], profiles[place.rows]
+        # With many samples and few genes, ranks say more than a few permutations can.
+        new = unit_rows(contrast - axes @ (contrast @ axes))
+        by_ranks = profile_evidence(background.ranked.profiles, place, new)[0]
+        if by_ranks < evidence:
+            group = inside if 2 * inside.sum() <= len(inside) else ~inside
+            left = profiles.T[group] - axes[group] @ (profiles @ axes).T
+            evidence = min(evidence, max(by_ranks, _count_evidence(left, shuffled)))
     leanings = correlations[place.rows]
     activity = background.activities(np.sign(leanings) @ background.filled[place.rows])
     shape = response(activity, inside)
@@ -55,28 +69,18 @@ def _tested(background: Background) -> np.ndarray:
     return (background.ranked if background.is_discrete else background).profiles.rows
 
 
-def _count_evidence(
-    background: Background, shuffled: np.ndarray, place: Bicluster, earlier: Sequence[Bicluster]
-) -> float:
-    """That more genes are shifted in these samples than in random ones of the shuffled genes."""
-    profiles, n_columns, rng = _tested(background), len(shuffled), fixed_stream()
-    inside = as_mask(place.columns, n_columns)
-    group = inside if 2 * inside.sum() <= n_columns else ~inside
-    draws = (rng.permutation(n_columns)[: group.sum()] for _ in range(N_PERMUTATIONS))
+def _count_evidence(entries: np.ndarray, shuffled: np.ndarray) -> float:
+    """That more genes are shifted in a group than in random groups of the shuffled genes.
+
+    `entries` are the group's samples by genes. The cut-off for a shift is the best one.
+    """
+    rng, size = fixed_stream(), len(entries)
+    draws = (rng.permutation(len(shuffled))[:size] for _ in range(N_PERMUTATIONS))
     null = np.sort(np.concatenate([_agreed_shifts(shuffled[draw]) for draw in draws]))
-
-    def excess(entries: np.ndarray) -> float:
-        """At the best cut-off."""
-        observed = np.sort(_agreed_shifts(entries))[::-1]
-        expected = (len(null) - null.searchsorted(observed) + 1) / N_PERMUTATIONS
-        return excess_evidence(np.arange(1, len(observed) + 1), LEAST_EXCESS * expected).max()
-
-    known = np.array([as_mask(one.columns, n_columns) for one in earlier], dtype=bool)
-    axes = orth(background.contrasts(known.reshape(-1, n_columns)).T)
-    entries = profiles.T[group]
-    left = entries - axes[group] @ (profiles @ axes).T
-    search_cost = log_choose(n_columns, len(entries)) + np.log(profiles.size)
-    return max(excess(left), excess(entries[:, place.rows])) - search_cost
+    observed = np.sort(_agreed_shifts(entries))[::-1]
+    expected = (len(null) - null.searchsorted(observed) + 1) / N_PERMUTATIONS
+    excess = excess_evidence(np.arange(1, len(observed) + 1), LEAST_EXCESS * expected).max()
+    return excess - log_choose(len(shuffled), size) - np.log(shuffled.size)
 
 
 def _agreed_shifts(entries: np.ndarray) -> np.ndarray:

@@ -18,7 +18,9 @@ def module_finding(background: Background, place: Bicluster) -> Finding:
     whitened, members = background.whitened, background.filled[place.rows]
     inside = as_mask(place.columns, members.shape[1])
     contrast = background.contrasts(inside)
-    signs = np.where(members @ leading_axis(members) < 0, np.float32(-1), np.float32(1))
+    # Broad trends can split the genes of a tight module, and noise those of a broad one.
+    options = [np.sign(rows @ leading_axis(rows)) for rows in (whitened.rows[place.rows], members)]
+    signs = max(options, key=lambda signs: abs(signs.sum()))
     profile = unit_rows(signs @ members)
     rise = profile @ contrast
     if max(rise**2, np.sum(profile[inside] ** 2)) < LEAST_COLUMN_SHARE:
@@ -26,18 +28,13 @@ def module_finding(background: Background, place: Bicluster) -> Finding:
     others = whitened.rows[:: len(whitened.rows) // MOST_AXES + 1]
     whitened_contrast = unit_rows(background.covariance.whitened(contrast[None])[0])
     evidence = profile_evidence(whitened, place, whitened_contrast, others).max()
-    # In real data any genes add to the ranks' evidence, so it only has to suffice.
-    if evidence > 0 and (by_ranks := rank_evidence(background, place).max()) < -np.log(FALSE_ALARM):
-        evidence = min(evidence, by_ranks)
+    if evidence > 0:
+        by_ranks = profile_evidence(background.ranked.profiles, place, contrast).max()
+        # In real data any genes add to the ranks' evidence, so it only has to suffice.
+        evidence = evidence if by_ranks > -np.log(FALSE_ALARM) else min(evidence, by_ranks)
     words = "co-expressed" if inside.all() else f"co-expressed, {direction(signs * rise)}"
     shape = response(background.activities(profile), inside)
     return Finding(evidence, "module", words, signs, shape)
-
-
-def rank_evidence(background: Background, place: Bicluster) -> np.ndarray:
-    """`profile_evidence` against independent entries of any distribution."""
-    contrast = background.ranked.contrasts(as_mask(place.columns, background.values.shape[1]))
-    return profile_evidence(background.ranked.profiles, place, contrast)
 
 
 def profile_evidence(

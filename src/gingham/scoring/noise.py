@@ -104,7 +104,7 @@ class _Fit:
         # About the row's own mean, so that its level does not pass for its spread.
         freedom = np.maximum(counts - 1, tiny)
         variances = np.maximum(squares - steps * pulls, 0) / freedom / _clipped_variance(clip)
-        is_seen = variances > tiny
+        is_seen = (variances > tiny) & (counts > 1)
         logs = np.log(self.row_scales) + np.log(np.where(is_seen, variances, 1)) / 2
         logs += is_seen / (2 * np.maximum(freedom, 1))  # the bias of a log variance
         kurtosis = np.median(fourths * counts / (squares**2 + tiny))
@@ -112,10 +112,10 @@ class _Fit:
         trend = self._trend(logs, is_seen)
         scales = np.exp(trend + _shrunk(logs - trend, errors)[0])
         errors = (scales / self.row_scales) ** 2 / (precisions + tiny)
-        levels, differ = _shrunk(self.row_levels + steps, errors)
+        levels, excess = _shrunk(self.row_levels + steps, errors)
         # Levels that agree far better than chance have been fitted before: the rows are centred.
         are_centred = CLEARLY * np.var(self.row_levels + steps) < np.median(errors)
-        self.has_row_levels = differ or bool(are_centred)
+        self.has_row_levels = bool(excess > 1 or are_centred)
         self.row_levels = levels.astype(np.float32)
         self.row_scales, self.row_trend = np.array([scales, np.exp(trend)], dtype=np.float32)
 
@@ -178,15 +178,15 @@ def _shrunk_trends(estimates: np.ndarray, errors: np.ndarray) -> np.ndarray:
     return shrunk.astype(np.float32)
 
 
-def _shrunk(estimates: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, bool]:
-    """Empirical Bayes, given each estimate's variance; and whether they clearly differ at all."""
+def _shrunk(estimates: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, float]:
+    """Empirical Bayes, given their error variances; and their true variance, relative to those."""
     deviations = estimates - np.median(estimates)
     excess = np.mean(np.minimum(deviations**2 / errors, LARGEST)) - 1
     is_real = bool(excess > max(1 / CLEARLY, CLEARLY * np.sqrt(2 / len(estimates))))
     variance = is_real * excess / np.mean(1 / errors)
     # Limited translation: a lone extreme row or column keeps most of its effect.
     limit = CLEARLY / (1 + is_real) * np.sqrt(errors)
-    return estimates - np.clip(deviations * errors / (errors + variance), -limit, limit), is_real
+    return estimates - np.clip(deviations * errors / (errors + variance), -limit, limit), excess
 
 
 def _clipped_variance(clip: float) -> float:

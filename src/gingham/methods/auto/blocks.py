@@ -13,10 +13,12 @@ from gingham.methods.auto.revise import revise
 from gingham.methods.auto.seeds import BATCH, LAST_SIZE, Seed, find_seeds, strongest
 from gingham.progress import track
 from gingham.scoring.background import CORRELATED_SHARE
+from gingham.scoring.chance import choice_cost, log_choose
 from gingham.scoring.covariance import MOST_AXES, leading_axis, unit_rows
 from gingham.scoring.findings import as_mask, evidence_of
 from gingham.scoring.scorer import has_room
 from gingham.scoring.selection import MOST_REPEATED, strength
+from gingham.scoring.splits import best_splits, response
 
 # A round ends after this many batches of seeds in a row without a new block.
 PATIENCE = 7
@@ -62,11 +64,31 @@ def explain_correlation(cover: Cover, effort: float, rng: np.random.Generator) -
         return
     trial = Cover(cover.scorer.independent(), cover.smallest)
     grow_blocks(trial, find_seeds(trial.by_column, effort, rng), effort)
-    cover.replace([], trial.blocks)
+    # The extremes of a factor would do so too. A block must be more than the factors predict.
+    distinct = [
+        block
+        for block in trial.blocks
+        if max(evidence_of(cover.assessed(block)), _stands_apart(trial, block)) > cover.threshold
+    ]
+    cover.replace([], distinct)
     cover.refit()
     if cover.background.covariance.shared > CORRELATED_SHARE / 4:
-        cover.replace(trial.blocks, [])
+        cover.replace(distinct, [])
         cover.refit()
+
+
+def _stands_apart(cover: Cover, block: Bicluster) -> float:
+    """The evidence that rows' means in its columns are raised or not, rather than one normal."""
+    means = cover.by_column.scores[:, block.columns].mean(axis=1)
+    classes = np.zeros(len(means), dtype=int)
+    classes[block.rows] = 1 + (means[block.rows] > 0)
+    counts = np.bincount(classes)
+    within = means - (np.bincount(classes, means) / np.maximum(counts, 1))[classes]
+    gain = len(means) / 2 * np.log(means.var() / (within.var() + np.finfo(np.float32).eps))
+    signs_cost = log_choose(len(block.rows), int(counts[1]))
+    return float(
+        gain - choice_cost((len(means), len(cover.n_covering.T)), block.shape) - signs_cost
+    )
 
 
 def module_seeds(cover: Cover, modules: list[np.ndarray]) -> list[Seed]:
@@ -120,7 +142,10 @@ def _is_local(cover: Cover, block: Bicluster) -> bool:
     within, beyond = _agreement(cover, block.rows, block.columns)
     if not (has_room(cover.background, block) and within > LEAST_INSIDE and beyond < MOST_OUTSIDE):
         return False
-    evidence = cover.affine_fit(block)[0].evidence
+    (evidence, *_), profile = cover.affine_fit(block)
+    # A profile of two levels is two programs, or one that is switched on.
+    if response(profile, best_splits(profile[None])[0]) == "on/off":
+        return False
     is_borderline = (evidence > 0) & (evidence < np.median(evidence[block.rows]) / 2)
     return bool(is_borderline.sum() < len(block.rows) < len(evidence) / 2)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.scoring.background import Background
-from gingham.scoring.selection import SAME_SAMPLES
+from gingham.scoring.covariance import unit_rows
 
 
 def on_their_high_sides(background: Background, found: list[Bicluster]) -> list[Bicluster]:
@@ -12,16 +12,16 @@ def on_their_high_sides(background: Background, found: list[Bicluster]) -> list[
 
     A graded module is named by its high side, and so is any that rises with one that is "up".
     """
-    profiles, every = background.shared(found), np.arange(background.values.shape[1])
+    activities = background.activities(background.shared(found))
+    every = np.arange(activities.shape[1])
     is_low, stays_low = np.zeros((2, len(found)), dtype=bool)
-    for index, (one, activity) in enumerate(
-        zip(found, background.activities(profiles), strict=True)
-    ):
+    for index, (one, activity) in enumerate(zip(found, activities, strict=True)):
         is_low[index] = activity[one.columns].mean() < activity.mean()
         stays_low[index] = one.response == "on/off" and 2 * len(one.columns) < len(every)
     stays_low &= is_low
     is_down = np.array([_is_down(one) for one in found], dtype=bool)
-    rise_together = profiles @ profiles.T > SAME_SAMPLES
+    centred = unit_rows(activities - activities.mean(axis=1, keepdims=True))
+    rise_together = centred @ centred.T > np.sqrt(1 / 2)  # they share half of their variance
     while (clashes := stays_low & is_down & rise_together[:, ~stays_low].any(axis=1)).any():
         stays_low &= ~clashes
     turned = list(found)
