@@ -157,7 +157,7 @@ def test_the_stored_score_sorts_the_list_and_the_record_says_how_the_data_was_ta
     assert scores == sorted(scores, reverse=True)
     assert found.run["background"] == {
         "scale": "relative",
-        "row_levels": True,
+        "row_levels": False,
         "correlated_samples": True,
         "grid": False,
         "subset": None,

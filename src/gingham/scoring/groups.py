@@ -37,12 +37,14 @@ def group_finding(
         return untested(place)
     contrast = background.contrasts(inside)
     correlations = background.filled @ contrast
+    leanings = correlations[place.rows]
+    profile = unit_rows(np.sign(leanings) @ background.filled[place.rows])
     evidence = _outranks_the_rest(np.abs(correlations), place.rows)
     if evidence > 0:
-        # Clear groups that overlap this one could lend it their difference.
+        # A clear group that these genes follow too could lend them its difference.
         masks = [as_mask(one.columns, len(inside)) for one in earlier if one.response == "on/off"]
         known = background.contrasts(np.array(masks, dtype=bool).reshape(-1, len(inside)))
-        axes = orth(known[np.abs(known @ contrast) > 1 / 3].T)
+        axes = orth(known[np.abs(known @ profile) > 1 / 3].T)
         profiles = _tested(background)
         if np.sum((contrast @ axes) ** 2) > NEARLY_ALL:
             # The last of several groups is implied by the others, and needs markers of its own.
@@ -54,9 +56,7 @@ def group_finding(
             group = inside if 2 * inside.sum() <= len(inside) else ~inside
             left = profiles.T[group] - axes[group] @ (profiles @ axes).T
             evidence = min(evidence, max(by_ranks, _count_evidence(left, shuffled)))
-    leanings = correlations[place.rows]
-    activity = background.activities(np.sign(leanings) @ background.filled[place.rows])
-    shape = response(activity, inside)
+    shape = response(background.activities(profile), inside)
     return Finding(evidence, "sample group", direction(leanings), leanings, shape)
 
 

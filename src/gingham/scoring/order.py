@@ -8,8 +8,9 @@ from gingham.scoring.findings import as_mask
 from gingham.scoring.selection import MOST_REPEATED
 
 ORDER = "explained"
-# The correlation of two activities from which they are one family: a quarter of their variance.
-RELATED = 0.5
+# The correlation of two activities from which they are one family. It leaves real studies with a
+# few dozen.
+RELATED = 0.4
 
 
 def in_order(background: Background, biclusters: list[Bicluster]) -> list[Bicluster]:

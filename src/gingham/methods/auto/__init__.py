@@ -1,4 +1,4 @@
-"""The default method: several pattern models, one currency, and nothing to tune."""
+"""The default method: modules, sample groups and blocks, with nothing to tune."""
 
 from gingham.methods.auto.estimator import AutoBiclustering
 
