@@ -92,10 +92,10 @@ def _stands_apart(cover: Cover, block: Bicluster) -> float:
 
 
 def module_seeds(cover: Cover, modules: list[np.ndarray]) -> list[Seed]:
-    """Each module with its most active columns. Those that agree least elsewhere come first."""
+    """Each module with its most active columns. First those that agree there and nowhere else."""
     residuals = cover.background.residuals.scores
     seeds = [(rows, strongest(residuals[rows].sum(axis=0)[None], LAST_SIZE)[0]) for rows in modules]
-    return sorted(seeds, key=lambda seed: _agreement(cover, *seed)[1])
+    return sorted(seeds, key=lambda seed: -np.subtract(*_agreement(cover, *seed)))
 
 
 def _candidates(cover: Cover, seeds: list[Seed], least: float, effort: float) -> list[Bicluster]:
@@ -128,7 +128,8 @@ def _candidates(cover: Cover, seeds: list[Seed], least: float, effort: float) ->
                 strengths[block] = strength(evidence, block.area)
                 # A block comes back in endless variants, which are no news.
                 n_idle *= marked_share(is_reached, block.rows, block.columns) > MOST_REPEATED
-            is_reached[block.rows] |= as_mask(block.columns, len(is_reached.T))
+            if is_valid or not cover.background.is_correlated:
+                is_reached[block.rows] |= as_mask(block.columns, len(is_reached.T))
         # Modules come in a telling order, unlike the seeds of power iteration.
         if n_idle >= effort * PATIENCE / (1 + 2 * cover.background.is_correlated):
             break
@@ -144,7 +145,7 @@ def _is_local(cover: Cover, block: Bicluster) -> bool:
         return False
     (evidence, *_), profile = cover.affine_fit(block)
     # A profile of two levels is two programs, or one that is switched on.
-    if response(profile, best_splits(profile[None])[0]) == "on/off":
+    if response(profile, best_splits(profile[None], len(profile) // 4)[0]) == "on/off":
         return False
     is_borderline = (evidence > 0) & (evidence < np.median(evidence[block.rows]) / 2)
     return bool(is_borderline.sum() < len(block.rows) < len(evidence) / 2)
