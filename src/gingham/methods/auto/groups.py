@@ -4,6 +4,7 @@ from itertools import chain
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import pdist
 
 from gingham.bicluster import Bicluster
 from gingham.kernels.slabs import shared_map
@@ -39,7 +40,7 @@ def clustered_samples(background: Background, fewest: int) -> np.ndarray:
 
 def _top_nodes(places: np.ndarray) -> np.ndarray:
     leaves = np.sort(fixed_stream().permutation(len(places))[:MOST_AXES])
-    forks = linkage(places[leaves], "ward")[:, :2].astype(int)
+    forks = linkage(pdist(places[leaves]), "ward")[:, :2].astype(int)
     # Any other sample goes with the nearest one in the tree.
     nearest = (places @ places[leaves].T).argmax(axis=1)
     nodes = list(nearest == np.arange(len(leaves))[:, None])
