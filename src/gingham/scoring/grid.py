@@ -14,6 +14,7 @@ from gingham.scoring.chance import choice_cost
 from gingham.scoring.covariance import EDGE_MARGIN, leading_axis
 from gingham.scoring.findings import Finding, as_mask, direction, untested
 from gingham.scoring.noise import CLEARLY
+from gingham.scoring.splits import best_splits
 
 
 class Grid(NamedTuple):
@@ -91,7 +92,7 @@ class Grid(NamedTuple):
 
 
 def _groups(values: np.ndarray) -> np.ndarray | None:
-    """Halve the rows at a clear gap until each group is noise. None where there is no gap."""
+    """Halve the rows until each group is noise. None if they do not fall into groups."""
     unsplit, groups = [np.arange(len(values))], []
     while unsplit:
         rows = unsplit.pop()
@@ -99,12 +100,25 @@ def _groups(values: np.ndarray) -> np.ndarray | None:
         if places is None:
             groups.append(as_mask(rows, len(values)))
             continue
-        order = np.argsort(places)
-        gaps = np.diff(places[order])[1:-1]
-        if not gaps.max(initial=0) > 1 or (len(groups) + len(unsplit)) ** 2 > len(values):
+        side = _side_of_gap(places)
+        if side is None and len(rows) < len(values):
+            side = _side_of_touching_groups(places)
+        if side is None or (len(groups) + len(unsplit)) ** 2 > len(values):
             return None
-        unsplit += np.split(rows[order], [2 + gaps.argmax()])
+        unsplit += [rows[~side], rows[side]]
     return np.array(groups) if len(groups) > 1 else None
+
+
+def _side_of_gap(places: np.ndarray) -> np.ndarray | None:
+    ranked = np.sort(places)
+    gaps = np.diff(ranked)[1:-1]
+    return places > ranked[1 + gaps.argmax()] if gaps.max(initial=0) > 1 else None
+
+
+def _side_of_touching_groups(places: np.ndarray) -> np.ndarray | None:
+    """Two groups may be too alike to leave a gap. Unlike a gradient's halves, each is noise."""
+    side = best_splits(places[None], fewest=len(places) // 4)[0]
+    return side if max(places[side].std(), places[~side].std()) < EDGE_MARGIN else None
 
 
 def _leading_component(centred: np.ndarray) -> np.ndarray | None:
