@@ -92,6 +92,16 @@ def test_toy_blocks_and_blocks_in_counts(kind):
     assert min(relevance(found, truth, "cells"), recovery(found, truth, "cells")) > 0.9
 
 
+def test_a_checkerboard_with_two_groups_of_rows_too_alike_to_leave_a_gap():
+    values, tiles = suites.toy("checkerboard", 1001)
+    assert recovery(discover(values), tiles, "cells") > 0.9
+
+
+def test_two_programs_that_share_half_their_genes_and_samples_are_not_merged(data):
+    values, pair = suites.toy("pair in Gasch, adding", 1004)
+    assert recovery(discover(values), pair, "cells") > 0.9
+
+
 def test_pasilla_gives_the_treatment_and_then_the_library_type(data):
     counts = gingham.read_matrix(data / "real/pasilla_counts.tsv.gz")
     found = discover(counts)

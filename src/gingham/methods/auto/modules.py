@@ -10,7 +10,7 @@ from gingham.kernels.slabs import shared_map
 from gingham.methods.auto.seeds import BATCH
 from gingham.progress import track
 from gingham.scoring.background import Background
-from gingham.scoring.covariance import N_POWER_STEPS, unit_rows
+from gingham.scoring.covariance import N_POWER_STEPS, leading_axis, unit_rows
 from gingham.scoring.markers import LEAST_Z, N_HUBS
 
 # A gene and its nearest neighbours start a module. Three could agree by chance.
@@ -46,7 +46,10 @@ def find_modules(
     for step in track(range(N_POWER_STEPS), "Settling modules", N_POWER_STEPS):
         if not weights.shape[0]:
             break
-        weights = weights[_needed(points, weights)] if step else weights
+        if step == N_POWER_STEPS // 2:
+            weights = _mixtures_split(points, weights)
+        elif step:
+            weights = weights[_needed(points, weights)]
         weights = _within_borders(_assigned(points, weights, least), least)
     return [weights.indices[start:end].astype(int) for start, end in pairwise(weights.indptr)]
 
@@ -146,6 +149,28 @@ def _within_borders(candidates: sparse.csr_array, least: float) -> sparse.csr_ar
             own *= own > (cuts[n_near.argmin()] if len(cuts) else least)
     candidates.eliminate_zeros()
     return candidates[np.diff(candidates.indptr) >= CORE - 1]
+
+
+def _mixtures_split(points: np.ndarray, weights: sparse.csr_array) -> sparse.csr_array:
+    """Genes under two programs make the tightest core, whose module then takes in both.
+
+    Such a module gives way to its two ends, if each lies beyond the other's border.
+    """
+    parts = []
+    for module, (start, end) in enumerate(pairwise(weights.indptr)):
+        members, part = weights.indices[start:end], weights[[module]]
+        if len(members) >= 3 * N_HUBS:
+            centred = points[members] - points[members].mean(axis=0)
+            ranked = members[np.argsort(centred @ leading_axis(centred))]
+            size = len(members) // 3
+            ends = incidence([ranked[:size], ranked[-size:]], len(points)).astype(np.float32)
+            means = ends @ points / size
+            own = ends @ np.vecdot(points, points) / size
+            tightness = (size * np.vecdot(means, means) - own) / (size - 1)
+            if means[0] @ means[1] < BORDER * tightness.min():
+                part = ends
+        parts.append(part)
+    return sparse.vstack(parts, format="csr")
 
 
 def _needed(points: np.ndarray, weights: sparse.csr_array) -> np.ndarray:
