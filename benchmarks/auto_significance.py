@@ -83,7 +83,9 @@ def random_genes():
         of_random, of_module, of_padded = np.transpose(lines)
         report(f"{name}: share of random sets that pass", np.mean(of_random > -np.inf), most=0.05)
         report(f"{name}: share of its own modules that pass", np.mean(of_module > -np.inf))
-        report(f"{name}: share that padding lowers", np.mean(of_padded < of_module), least=1)
+        # What `rank` drops has no score to lower.
+        is_helped = (of_padded >= of_module) & (of_padded > -np.inf)
+        report(f"{name}: share that pass with no lower score once padded", is_helped.mean(), most=0)
 
 
 def ica_modules(frame, n_components=100):

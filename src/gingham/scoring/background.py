@@ -76,7 +76,9 @@ class Background:
     @cached_property
     def profiles(self) -> Profiles:
         """Centred rows, scaled by the trend of the noise and not by their own variation."""
+        return self._profiles()
 
+    def _profiles(self) -> Profiles:
         def centred(scores: np.ndarray, usable: np.ndarray, scales: np.ndarray) -> np.ndarray:
             level = unit_rows(self._level * usable)
             if self.is_discrete:  # one read of a rare gene can be dozens of deviations
@@ -97,7 +99,8 @@ class Background:
         if not self.has_factors:
             none = np.empty((self.values.shape[1], 0), dtype=np.float32)
             return Covariance(none, none[0], none)
-        return Covariance.of(self.profiles.rows)
+        # Not kept: the search for blocks holds several backgrounds, and needs no profiles.
+        return Covariance.of(self._profiles().rows)
 
     @cached_property
     def filled(self) -> np.ndarray:
