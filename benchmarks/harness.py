@@ -87,7 +87,7 @@ def chosen(names):
 
 
 def fresh_seeds(default):
-    """Seeds that nothing was tuned on. `seeds=N` on the command line sets their number."""
+    """Seeds apart from those used for tuning. `seeds=N` on the command line sets their number."""
     given = [int(word.removeprefix("seeds=")) for word in sys.argv if word.startswith("seeds=")]
     return range(1000, 1000 + (given[-1] if given else default))
 

@@ -10,12 +10,12 @@ from functools import cache, cached_property
 import numpy as np
 import pandas as pd
 from harness import DATA, GASCH
-from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from scipy.stats import hypergeom
 from sklearn.cluster import KMeans
 
 import gingham
+from gingham.kernels.sets import incidence
 from gingham.metrics import recovery
 
 REAL = DATA / "real"
@@ -42,19 +42,12 @@ def yeast_functions():
     return gene_sets(*(REAL / f"yeast_{file}.gmt" for file in _YEAST_FILES))
 
 
-def _incidence(groups, n):
-    """A 0/1 table with a row for each group of indices."""
-    starts = np.cumsum([0, *map(len, groups)])
-    members = np.concatenate([np.empty(0, int), *groups])
-    return sparse.csr_array((np.ones(len(members), int), members, starts), (len(groups), n))
-
-
 def _overlaps(biclusters, genes, sets, largest):
     """The genes that each bicluster shares with each set of 5 to `largest`, and both sizes."""
     position = {gene: i for i, gene in enumerate(genes)}
     measured = ([position[gene] for gene in one if gene in position] for one in sets)
-    known = _incidence([one for one in measured if 5 <= len(one) <= largest], len(genes))
-    found = _incidence([one.rows for one in biclusters[:MOST_SCORED]], len(genes))
+    known = incidence([one for one in measured if 5 <= len(one) <= largest], len(genes))
+    found = incidence([one.rows for one in biclusters[:MOST_SCORED]], len(genes))
     return (found @ known.T).toarray(), found.sum(axis=1)[:, None], known.sum(axis=1)[None, :]
 
 
@@ -87,7 +80,7 @@ def classes_found(biclusters, labels):
     Classes of fewer than 5 samples are not scored, and samples without a label are left out.
     """
     codes = pd.factorize(pd.Series(labels))[0]
-    samples = _incidence([one.columns for one in biclusters[:MOST_SCORED]], len(codes)).toarray()
+    samples = incidence([one.columns for one in biclusters[:MOST_SCORED]], len(codes)).toarray()
     samples, codes = _unit_rows(samples[:, codes >= 0]), codes[codes >= 0]
     classes = _unit_rows(np.flatnonzero(np.bincount(codes) >= 5)[:, None] == codes)
 

@@ -100,7 +100,7 @@ def rank(
     given = biclusters_from(biclusters)
     prepared = prepare(data, normalize, kind=kind, min_count=min_count, top_variable=top_variable)
     located = locate(given, prepared.matrix)
-    outdated = dict.fromkeys(["kind", "response", "family", "weights", "activity"])
+    outdated = dict.fromkeys(["kind", "response", "family", "weights"])
     found = [prepared.narrow(one).replace(scores={}, **outdated) for one in located]
     run = prepared.run_record()
     if n_cut := sum(a.shape != b.shape for a, b in zip(located, found, strict=True)):

@@ -23,6 +23,8 @@ class Grid(NamedTuple):
     column_groups: np.ndarray
     is_empty: np.ndarray  # for each tile: is it at the level that surrounds the blocks?
     empty_level: float
+    mean: float  # of the whole matrix
+    spread: float
 
     @classmethod
     def of(cls, values: np.ndarray) -> "Grid | None":
@@ -42,13 +44,14 @@ class Grid(NamedTuple):
         if any(_leading_component(tile) is not None for tile in tiles):
             return None  # a tile with a pattern in it is a piece of another kind of block
         noise = max(residuals.std(), np.finfo(np.float32).eps)
+        whole = np.nanmean(values), np.nanstd(values)
         # The level that surrounds the blocks is met in every group of rows and of columns.
         for tile in np.argsort(np.abs(levels), None):
             errors = noise * np.sqrt(1 / counts + 1 / counts.flat[tile])
             is_same = np.abs(levels - levels.flat[tile]) < CLEARLY * errors
             if is_same.any(axis=0).all() and is_same.any(axis=1).all():
-                return cls(values, rows, columns, is_same, levels.flat[tile])
-        return cls(values, rows, columns, np.zeros(levels.shape, dtype=bool), np.nan)
+                return cls(values, rows, columns, is_same, levels.flat[tile], *whole)
+        return cls(values, rows, columns, np.zeros(levels.shape, dtype=bool), np.nan, *whole)
 
     def blocks(self) -> list[Bicluster]:
         """The fewest largest blocks of the tiles that are not empty; in a checkerboard, each."""
@@ -81,7 +84,7 @@ class Grid(NamedTuple):
         entries = block[~np.isnan(block)]
         if 2 * (tiles[0] @ self.is_empty @ tiles[1]) > place.area or len(entries) < 2:
             return untested(place)
-        scores = (entries - np.nanmean(self.values)) / np.nanstd(self.values)
+        scores = (entries - self.mean) / self.spread
         variance = scores.var() + LEAST_NOISE**2
         gain = len(scores) / 2 * (np.mean(scores**2) - 1 - np.log(variance))
         evidence = gain - choice_cost(self.values.shape, place.shape) - np.log(len(scores))

@@ -33,15 +33,16 @@ class Counts:
         sizes = self.values.sum(axis=0, dtype=float) + 1
         self.sizes = sizes / sizes.mean()
         self.rates = self.values.mean(axis=1, dtype=float) + _TINY
+        self.variances = row_variances(self.values)
         # A count's variance is μ + overdispersion × μ².
-        squares = row_variances(self.values) + self.rates**2 - self.rates
+        squares = self.variances + self.rates**2 - self.rates
         self.overdispersions = np.maximum(
             squares / np.mean(self.sizes**2) / self.rates**2 - 1, _TINY
         )
 
     def correlated_genes(self) -> tuple[np.ndarray, np.ndarray]:
         """The most variable genes, and points whose products are their correlations."""
-        genes = np.sort(np.argsort(-row_variances(self.values), kind="stable")[:MOST_AXES])
+        genes = np.sort(np.argsort(-self.variances, kind="stable")[:MOST_AXES])
         by_cell = as_csr(self.values[genes].T)
 
         def products(start: int) -> np.ndarray:

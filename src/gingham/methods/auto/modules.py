@@ -67,9 +67,9 @@ def tightest_cores(points: np.ndarray, effort: float, rng: np.random.Generator) 
     pivots = rng.permutation(len(points))[: int(N_PIVOTS * effort) + 1]
     batches = np.array_split(pivots, len(pivots) // (4 * BATCH) + 1)
     cores = np.vstack(shared_map(nearest, batches, "Finding modules"))
-    means = incidence(list(cores), len(points)).astype(np.float32) @ points / CORE
-    own = np.vecdot(points, points)[cores].mean(axis=1)
-    tightness = (CORE * np.vecdot(means, means) - own) / (CORE - 1)
+    squares = np.vecdot(points, points)
+    means, tightness = _means_and_tightness(points, squares, cores)
+    own = squares[cores].mean(axis=1)
     order = np.argsort(-tightness, kind="stable")
     cores, means, tightness = cores[order], means[order], tightness[order]
     # Half the pairs of a core are nearest neighbours. Few cores that are no tighter grow.
@@ -85,6 +85,15 @@ def tightest_cores(points: np.ndarray, effort: float, rng: np.random.Generator) 
         is_free[best:] &= means[best:] @ means[best] < BORDER * tightness[best]
         is_free[best] = False
     return chosen
+
+
+def _means_and_tightness(
+    points: np.ndarray, squares: np.ndarray, sets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each row of gene indices, their mean point and the mean correlation of two of them."""
+    size = sets.shape[1]
+    means = incidence(list(sets), len(points)).astype(np.float32) @ points / size
+    return means, (size * np.vecdot(means, means) - squares[sets].mean(axis=1)) / (size - 1)
 
 
 def _held_out(points: np.ndarray, weights: sparse.csr_array) -> sparse.csr_array:
@@ -156,19 +165,17 @@ def _mixtures_split(points: np.ndarray, weights: sparse.csr_array) -> sparse.csr
 
     Such a module gives way to its two ends, if each lies beyond the other's border.
     """
-    parts = []
+    parts, squares = [], np.vecdot(points, points)
     for module, (start, end) in enumerate(pairwise(weights.indptr)):
         members, part = weights.indices[start:end], weights[[module]]
         if len(members) >= 3 * N_HUBS:
             centred = points[members] - points[members].mean(axis=0)
             ranked = members[np.argsort(centred @ leading_axis(centred))]
             size = len(members) // 3
-            ends = incidence([ranked[:size], ranked[-size:]], len(points)).astype(np.float32)
-            means = ends @ points / size
-            own = ends @ np.vecdot(points, points) / size
-            tightness = (size * np.vecdot(means, means) - own) / (size - 1)
+            ends = np.array([ranked[:size], ranked[-size:]])
+            means, tightness = _means_and_tightness(points, squares, ends)
             if means[0] @ means[1] < BORDER * tightness.min():
-                part = ends
+                part = incidence(list(ends), len(points)).astype(np.float32)
         parts.append(part)
     return sparse.vstack(parts, format="csr")
 
