@@ -6,6 +6,8 @@ from scipy import sparse
 import gingham
 from gingham import AutoBiclustering, Bicluster, discover
 from gingham.datasets import PATTERNS, make_biclusters
+from gingham.kernels import slabs
+from gingham.methods.auto import blocks
 from gingham.metrics import jaccard, recovery, relevance
 
 
@@ -126,6 +128,17 @@ def test_modules_stand_out_from_a_trend_that_all_rows_follow():
     modules = [one for one in discover(values) if one.kind != "sample group"]
     assert accuracy(modules, truth) > 0.85
     assert {one.pattern.split()[-1] for one in modules} == {"up", "down"}
+
+
+def test_blocks_are_found_with_the_economies_of_a_large_matrix(monkeypatch):
+    monkeypatch.setattr(blocks, "MOST_AXES", 30)
+    monkeypatch.setattr(blocks, "MOST_TRIED", 1000)
+    monkeypatch.setattr(slabs, "_SAMPLE_CELLS", 10_000)
+    frame, truth = make_biclusters(
+        (600, 80), 3, size=(40, 14), pattern=["shift", "up", "scale"], random_state=0
+    )
+    found = discover(frame)
+    assert min(recovery(found, truth, "cells"), relevance(found, truth, "cells")) > 0.95
 
 
 def test_threads_change_nothing_on_a_matrix_large_enough_to_use_them():
