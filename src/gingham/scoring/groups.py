@@ -12,7 +12,7 @@ from gingham.kernels.slabs import transposed
 from gingham.kernels.streams import fixed_stream
 from gingham.scoring.background import Background
 from gingham.scoring.chance import excess_evidence, log_choose
-from gingham.scoring.covariance import unit_rows
+from gingham.scoring.covariance import EDGE_MARGIN, unit_rows
 from gingham.scoring.findings import NEARLY_ALL, Finding, as_mask, direction, untested
 from gingham.scoring.modules import profile_evidence
 from gingham.scoring.splits import response
@@ -39,25 +39,50 @@ def group_finding(
     correlations = background.filled @ contrast
     leanings = correlations[place.rows]
     profile = unit_rows(np.sign(leanings) @ background.filled[place.rows])
-    evidence = _outranks_the_rest(np.abs(correlations), place.rows)
+    pattern = direction(leanings)
+    strengths = np.abs(correlations) if pattern == "up and down" else correlations * leanings.sum()
+    evidence = _outranks_the_rest(strengths, place.rows)
     if evidence > 0:
-        # A clear group that these genes follow too could lend them its difference.
-        masks = [as_mask(one.columns, len(inside)) for one in earlier if one.response == "on/off"]
-        known = background.contrasts(np.array(masks, dtype=bool).reshape(-1, len(inside)))
-        axes = orth(known[np.abs(known @ profile) > 1 / 3].T)
-        profiles = _tested(background)
-        if np.sum((contrast @ axes) ** 2) > NEARLY_ALL:
-            # The last of several groups is implied by the others, and needs markers of its own.
-            axes, profiles = axes[:, :0], profiles[place.rows]
-        # With many samples and few genes, ranks say more than a few permutations can.
-        new = unit_rows(contrast - axes @ (contrast @ axes))
-        by_ranks = profile_evidence(background.ranked.profiles, place, new)[0]
-        if by_ranks < evidence:
+        masks = np.array([as_mask(one.columns, len(inside)) for one in earlier], dtype=bool)
+        known = background.contrasts(masks.reshape(-1, len(inside)))
+        axes = orth(known.T)
+        # The last of several groups is implied by the others, and needs markers of its own.
+        is_implied = np.sum((contrast @ axes) ** 2) > NEARLY_ALL
+        of_samples = -np.inf if is_implied else _variance_evidence(background, contrast, axes)
+        if of_samples < evidence:
+            # A clear group that these genes follow too could lend them its difference.
+            is_clear = np.array([one.response == "on/off" for one in earlier], dtype=bool)
+            axes = orth(known[is_clear & (np.abs(known @ profile) > 1 / 3) & ~is_implied].T)
+            # With many samples and few genes, ranks say more than a few permutations can.
+            by_ranks = profile_evidence(background.ranked.profiles, place, _beyond(contrast, axes))
+            of_samples = max(of_samples, by_ranks[0])
+        if of_samples < evidence:
+            profiles = _tested(background)[place.rows if is_implied else slice(None)]
             group = inside if 2 * inside.sum() <= len(inside) else ~inside
             left = profiles.T[group] - axes[group] @ (profiles @ axes).T
-            evidence = min(evidence, max(by_ranks, _count_evidence(left, shuffled)))
+            evidence = min(evidence, max(of_samples, _count_evidence(left, shuffled)))
     shape = response(background.activities(profile), inside)
-    return Finding(evidence, "sample group", direction(leanings), leanings, shape)
+    return Finding(evidence, "sample group", pattern, leanings, shape)
+
+
+def _variance_evidence(background: Background, contrast: np.ndarray, known: np.ndarray) -> float:
+    """That all genes vary more along the contrast, less the `known` axes, than along any in noise.
+
+    The largest singular value of a Gaussian matrix exceeds the sum of the roots of its sides by t
+    with a chance below exp(−t²/2) (Davidson and Szarek 2001). That allows for any search.
+    """
+    profiles, freedom = background.ranked.profiles.rows, len(known) - 1 - len(known.T)
+    left = np.vecdot(profiles, profiles) - np.sum((profiles @ known) ** 2, axis=1)
+    is_varied = left > np.sqrt(np.finfo(np.float32).eps)
+    variance = freedom * np.sum(
+        (profiles @ _beyond(contrast, known))[is_varied] ** 2 / left[is_varied]
+    )
+    excess = np.sqrt(variance / EDGE_MARGIN) - np.sqrt(is_varied.sum()) - np.sqrt(freedom)
+    return float(max(excess, 0) ** 2 / 2)
+
+
+def _beyond(contrast: np.ndarray, known: np.ndarray) -> np.ndarray:
+    return unit_rows(contrast - known @ (contrast @ known))
 
 
 def shuffled_profiles(background: Background) -> np.ndarray:

@@ -14,7 +14,12 @@ N_HUBS = 6
 
 def z_scores(background: Background, groups: np.ndarray) -> np.ndarray:
     """Of each gene's moderated t-test, for each mask of columns against the rest."""
-    correlations = background.contrasts(groups) @ background.filled.T
+    return profile_z_scores(background, background.contrasts(groups))
+
+
+def profile_z_scores(background: Background, profiles: np.ndarray) -> np.ndarray:
+    """Of each gene's moderated correlation with each unit profile."""
+    correlations = profiles @ background.filled.T
     # Wallace's approximation to the normal quantile of a t.
     freedom = (background.profiles.freedom + background.profiles.prior - 3 / 2).astype(np.float32)
     left = np.maximum(1 - correlations**2, np.finfo(np.float32).eps)

@@ -87,6 +87,7 @@ def distinct(
     splits = unit_rows(columns - columns.mean(axis=1, keepdims=True))
     activities = scorer.background.shared(listed)
     is_group = np.array([one.kind == "sample group" for one in listed])
+    is_rising = np.array([(one.pattern, one.response) == ("up", "graded") for one in listed])
     is_block = np.arange(len(listed)) < len(blocks)
     is_kept = is_block.copy()
     for index, one in list(enumerate(listed))[len(blocks) :]:
@@ -94,6 +95,8 @@ def distinct(
         splits_alike = np.abs(splits @ splits[index]) > SAME_SAMPLES
         if is_group[index] and one.response == "graded":  # two cuts of one gradient
             splits_alike |= np.abs(activities @ activities[index]) > SAME_SAMPLES
+        if is_rising[index]:  # the genes at the other end of a gradient are news
+            splits_alike &= ~(is_rising & (splits @ splits[index] < 0))
         in_group = is_group & (is_group[index] | (n_shared >= MOST_REPEATED * sizes[index]))
         # Between modules, other genes in the same samples or a few of the same genes are news.
         limits = np.where(splits_alike, MOST_REPEATED, MOST_SHARED)

@@ -9,25 +9,20 @@ from gingham.bicluster import Bicluster
 from gingham.kernels.sets import marked_share
 from gingham.kernels.slabs import shared_map
 from gingham.methods.auto.cover import Cover
+from gingham.methods.auto.local import is_local
 from gingham.methods.auto.revise import revise
-from gingham.methods.auto.seeds import BATCH, LAST_SIZE, Seed, find_seeds, strongest
+from gingham.methods.auto.seeds import BATCH, Seed, find_seeds
 from gingham.progress import track
 from gingham.scoring.background import CORRELATED_SHARE
 from gingham.scoring.chance import choice_cost, log_choose
-from gingham.scoring.covariance import MOST_AXES, leading_axis, unit_rows
+from gingham.scoring.covariance import MOST_AXES
 from gingham.scoring.findings import as_mask, evidence_of
-from gingham.scoring.scorer import has_room
 from gingham.scoring.selection import MOST_REPEATED, strength
-from gingham.scoring.splits import best_splits, response
 
 # A round ends after this many batches of seeds in a row without a new block.
 PATIENCE = 7
 # In nats: what a block may lack at first, while its own entries distort the background.
 SLACK = 10.0
-# Among correlated samples, the mean correlation that a block's rows must have in its columns,
-# and may have in the others. Anything else, such as a plain rise, is left to the modules.
-LEAST_INSIDE = 0.5
-MOST_OUTSIDE = 0.1
 # Entries up to which blocks are tried as the cause of all correlation. In a larger matrix they
 # would have to be huge, and those are found as modules.
 MOST_TRIED = 100_000
@@ -45,7 +40,7 @@ def grow_blocks(cover: Cover, seeds: list[Seed], effort: float) -> bool:
             and 2 * np.count_nonzero(cover.n_covering) < cover.n_covering.size
         ):
             block = cover.polished(candidate)
-            if evidence_of(block) > least and cover.is_new(block) and _is_local(cover, block):
+            if evidence_of(block) > least and cover.is_new(block) and is_local(cover, block):
                 cover.add(block)
                 cover.refit()
                 is_changed = True
@@ -91,25 +86,18 @@ def _stands_apart(cover: Cover, block: Bicluster) -> float:
     )
 
 
-def module_seeds(cover: Cover, modules: list[np.ndarray]) -> list[Seed]:
-    """Each module with its most active columns. First those that agree there and nowhere else."""
-    residuals = cover.background.residuals.scores
-    seeds = [(rows, strongest(residuals[rows].sum(axis=0)[None], LAST_SIZE)[0]) for rows in modules]
-    return sorted(seeds, key=lambda seed: -np.subtract(*_agreement(cover, *seed)))
-
-
 def _candidates(cover: Cover, seeds: list[Seed], least: float, effort: float) -> list[Bicluster]:
     """Refine the seeds in order, until several batches in a row bring nothing."""
     is_reached = np.zeros(cover.n_covering.shape, dtype=bool)
     fresh = (seed for seed in seeds if marked_share(is_reached, *seed) < MOST_REPEATED)
     # The first seeds are for flat blocks. Later the affine model, which covers those too if less
-    # keenly, gets two turns in three.
-    first = [cover.slopes[0]] * BATCH * (not cover.background.is_correlated)
-    tasks = zip(fresh, chain(first, cycle([*cover.slopes, cover.slopes[-1]])), strict=False)
+    # keenly, gets two turns in three. A local block is never flat.
+    slopes = cover.slopes[-1:] if cover.background.is_correlated else cover.slopes
+    tasks = zip(fresh, chain([slopes[0]] * BATCH, cycle([*slopes, slopes[-1]])), strict=False)
 
     @cache
     def holds(block: Bicluster) -> bool:
-        return _is_local(cover, block) and evidence_of(cover.assessed(block, False)) > least
+        return is_local(cover, block) and evidence_of(cover.assessed(block, False)) > least
 
     def grown(task: tuple[Seed, bool]) -> tuple[float, Bicluster, bool] | None:
         evidence, rows, columns = cover.refined(*task)
@@ -134,31 +122,3 @@ def _candidates(cover: Cover, seeds: list[Seed], least: float, effort: float) ->
         if n_idle >= effort * PATIENCE / (1 + 2 * cover.background.is_correlated):
             break
     return sorted(strengths, key=lambda block: -strengths[block])
-
-
-def _is_local(cover: Cover, block: Bicluster) -> bool:
-    """Among correlated samples membership fades out, unless the block is a thing of its own."""
-    if not cover.background.is_correlated:
-        return True
-    within, beyond = _agreement(cover, block.rows, block.columns)
-    if not (has_room(cover.background, block) and within > LEAST_INSIDE and beyond < MOST_OUTSIDE):
-        return False
-    (evidence, *_), profile = cover.affine_fit(block)
-    # A profile of two levels is two programs, or one that is switched on.
-    if response(profile, best_splits(profile[None], len(profile) // 4)[0]) == "on/off":
-        return False
-    is_borderline = (evidence > 0) & (evidence < np.median(evidence[block.rows]) / 2)
-    return bool(is_borderline.sum() < len(block.rows) < len(evidence) / 2)
-
-
-def _agreement(cover: Cover, rows: np.ndarray, columns: np.ndarray) -> tuple[float, float]:
-    """The mean correlation of two of the rows in these columns, and in the others."""
-    scores = cover.by_column.scores[rows] * cover.by_column.present[rows]
-    is_inside = as_mask(columns, scores.shape[1])
-    inside, outside = (
-        unit_rows(side - side.sum(axis=1, keepdims=True) / max(side.shape[1], 1))
-        for side in (scores[:, is_inside], scores[:, ~is_inside])
-    )
-    signs, n = np.sign(inside @ leading_axis(inside)), len(rows)
-    within, beyond = (np.sum((signs @ side) ** 2) for side in (inside, outside))
-    return (within - n) / (n * (n - 1)), (beyond - n) / (n * (n - 1))

@@ -3,66 +3,40 @@
 from itertools import chain
 
 import numpy as np
-from scipy.cluster.hierarchy import linkage
-from scipy.spatial.distance import pdist
 
 from gingham.bicluster import Bicluster
 from gingham.kernels.slabs import shared_map
-from gingham.kernels.streams import fixed_stream
+from gingham.methods.auto.clusters import SampleClusters, with_both_sides
 from gingham.methods.auto.modules import CORE
 from gingham.methods.auto.seeds import BATCH
 from gingham.scoring.background import Background
-from gingham.scoring.covariance import MOST_AXES, principal_axes, unit_rows
-from gingham.scoring.markers import LEAST_Z, best_markers, z_scores
-from gingham.scoring.noise import N_ROUNDS
+from gingham.scoring.covariance import unit_rows
+from gingham.scoring.findings import as_mask
+from gingham.scoring.markers import LEAST_Z, best_markers, profile_z_scores, z_scores
+from gingham.scoring.noise import CLIP, N_ROUNDS
 from gingham.scoring.selection import MOST_GROUPS, is_same_split
-from gingham.scoring.splits import best_splits
+from gingham.scoring.splits import best_splits, response
 
-# The principal components on which samples are clustered, and the nodes of each tree to try.
-N_COMPONENTS = 30
 # The largest module, as a share of the genes. A longer list would be of no use to a reader.
 MOST_MARKED = 0.05
+# Any cut through a gradient explains much variance, but a subtype also keeps neighbours together.
+# This is the log of how much more such a group counts than one that mixes them at random.
+MIXING_PENALTY = 6.0
 
 
-def clustered_samples(background: Background, fewest: int) -> np.ndarray:
-    """Masks of columns, from the principal components and from Ward's tree on them.
-
-    Both are taken twice: with all genes alike, and with the most variable ones counting most.
-    """
-    variable = np.argsort(-background.spreads, kind="stable")[:MOST_AXES]
-    weighted = background.filled[variable] * background.spreads[variable, None]
-    variances, axes = principal_axes(background.activities(weighted), N_COMPONENTS)
-    masks = []
-    for places in (background.covariance.components[:, :N_COMPONENTS], axes * np.sqrt(variances)):
-        masks += [_top_nodes(unit_rows(places)), best_splits(places.T[:MOST_GROUPS], fewest)]
-    return _with_both_sides(np.vstack(masks), fewest)
-
-
-def _top_nodes(places: np.ndarray) -> np.ndarray:
-    leaves = np.sort(fixed_stream().permutation(len(places))[:MOST_AXES])
-    forks = linkage(pdist(places[leaves]), "ward")[:, :2].astype(int)
-    # Any other sample goes with the nearest one in the tree.
-    nearest = (places @ places[leaves].T).argmax(axis=1)
-    nodes = list(nearest == np.arange(len(leaves))[:, None])
-    for left, right in forks:
-        nodes.append(nodes[left] | nodes[right])
-    return np.array([nodes[node] for node in forks.ravel()[-N_COMPONENTS:]])
-
-
-def _with_both_sides(masks: np.ndarray, fewest: int) -> np.ndarray:
-    return masks[np.minimum(masks.sum(axis=1), (~masks).sum(axis=1)) >= fewest]
-
-
-def find_groups(background: Background, candidates: np.ndarray, fewest: int) -> list[Bicluster]:
+def find_groups(
+    background: Background, clusters: SampleClusters, splits: np.ndarray, fewest: int
+) -> list[np.ndarray]:
     """By forward selection: each group explains the most variance that the earlier ones leave.
 
     There are twice as many as can be reported, since modules will stand for some.
     """
-    candidates = _with_both_sides(candidates, fewest)
+    candidates = with_both_sides(np.vstack([clusters.masks, splits]), fewest)
     explained = np.full(len(background.values), LEAST_Z**2, dtype=np.float32)
 
     def gains_of(groups: np.ndarray) -> np.ndarray:
-        return np.maximum(z_scores(background, groups) ** 2 - explained, 0) @ background.spreads**2
+        gains = np.maximum(z_scores(background, groups) ** 2 - explained, 0) @ background.spreads**2
+        return gains * np.exp(-MIXING_PENALTY * clusters.mixing(groups))
 
     batches = np.array_split(candidates, len(candidates) // BATCH + 1)
     gains = np.concatenate(shared_map(gains_of, batches, "Finding sample groups"))
@@ -82,7 +56,7 @@ def find_groups(background: Background, candidates: np.ndarray, fewest: int) -> 
             if not any(is_same_split(group, earlier) for earlier in groups):
                 groups.append(group)
                 explained = np.maximum(explained, z_scores(background, group) ** 2)
-    return _with_markers(background, np.array(groups)) if groups else []
+    return groups
 
 
 def _marker_profile(background: Background, group: np.ndarray, explained: np.ndarray) -> np.ndarray:
@@ -91,7 +65,7 @@ def _marker_profile(background: Background, group: np.ndarray, explained: np.nda
     return weights @ background.filled
 
 
-def _with_markers(background: Background, groups: np.ndarray) -> list[Bicluster]:
+def with_markers(background: Background, groups: np.ndarray) -> list[Bicluster]:
     """Each group is named by its smaller side or, at a tie, by the side where its markers rise."""
     z = z_scores(background, groups)
     markers = best_markers(z, background.profiles.freedom + background.profiles.prior)
@@ -100,6 +74,30 @@ def _with_markers(background: Background, groups: np.ndarray) -> list[Bicluster]
         excess = 2 * group.sum() - len(group) or -np.sign(own[is_marker]).sum()
         found.append(Bicluster(is_marker, ~group if excess > 0 else group))
     return found
+
+
+def graded_sides(background: Background, groups: list[Bicluster]) -> list[list[Bicluster]]:
+    """For each group, the genes that rise on either side of it. Nothing for an on/off group.
+
+    Markers are chosen to fit two levels, so even those of a time course look on/off. Here the
+    genes and their profile are first left to settle on each other.
+    """
+    profiles = background.shared(groups)
+    profiles = np.vstack([profiles, -profiles])
+    for _ in range(N_ROUNDS + 1):
+        z = profile_z_scores(background, profiles)
+        members = (z > CLIP) & (z == z.max(axis=0))
+        profiles = unit_rows(members @ background.filled)
+
+    def sides(group: Bicluster, genes: np.ndarray, activities: np.ndarray) -> list[Bicluster]:
+        inside = as_mask(group.columns, activities.shape[1])
+        if response((genes.sum(axis=1) * [1, -1]) @ activities, inside) == "on/off":
+            return []
+        is_low = activities[:, inside].mean(axis=1) < activities.mean(axis=1)
+        return list(map(Bicluster, genes, inside ^ is_low[:, None]))
+
+    step, activities = len(groups), background.activities(profiles)
+    return [sides(one, members[i::step], activities[i::step]) for i, one in enumerate(groups)]
 
 
 def marker_modules(

@@ -50,12 +50,13 @@ def find_modules(
             weights = _mixtures_split(points, weights)
         elif step:
             weights = weights[_needed(points, weights)]
-        weights = _within_borders(_assigned(points, weights, least), least)
+        candidates = _assigned(points, weights, least, is_last=step == N_POWER_STEPS - 1)
+        weights = _within_borders(candidates, least)
     return [weights.indices[start:end].astype(int) for start, end in pairwise(weights.indptr)]
 
 
-def tightest_cores(points: np.ndarray, effort: float, rng: np.random.Generator) -> list[np.ndarray]:
-    """Genes with their nearest neighbours: the tightest first, and none near an earlier one."""
+def with_neighbours(points: np.ndarray, pivots: np.ndarray, task: str) -> np.ndarray:
+    """A row for each pivot: itself, and then the points that correlate most with it."""
 
     def nearest(pivots: np.ndarray) -> np.ndarray:
         correlations, each, core = points[pivots] @ points.T, np.arange(len(pivots)), [pivots]
@@ -64,9 +65,14 @@ def tightest_cores(points: np.ndarray, effort: float, rng: np.random.Generator) 
             core.append(correlations.argmax(axis=1))
         return np.column_stack(core)
 
-    pivots = rng.permutation(len(points))[: int(N_PIVOTS * effort) + 1]
     batches = np.array_split(pivots, len(pivots) // (4 * BATCH) + 1)
-    cores = np.vstack(shared_map(nearest, batches, "Finding modules"))
+    return np.vstack(shared_map(nearest, batches, task))
+
+
+def tightest_cores(points: np.ndarray, effort: float, rng: np.random.Generator) -> list[np.ndarray]:
+    """Genes with their nearest neighbours: the tightest first, and none near an earlier one."""
+    pivots = rng.permutation(len(points))[: int(N_PIVOTS * effort) + 1]
+    cores = with_neighbours(points, pivots, "Finding modules")
     squares = np.vecdot(points, points)
     means, tightness = _means_and_tightness(points, squares, cores)
     own = squares[cores].mean(axis=1)
@@ -126,21 +132,30 @@ class _Pairs:
         return np.column_stack([first, second]), np.column_stack([closest, added[each, second]])
 
 
-def _assigned(points: np.ndarray, weights: sparse.csr_array, least: float) -> sparse.csr_array:
-    """Each gene's correlation with its closest module, and its partial one with a second."""
+def _assigned(
+    points: np.ndarray, weights: sparse.csr_array, least: float, is_last: bool
+) -> sparse.csr_array:
+    """Each gene's correlation with its closest module, and its partial one with a second.
+
+    Shared genes give each module some of the other's activity, so the partial correlation
+    understates, as the plain one overstates. The last border is drawn on their mean.
+    """
     centres = unit_rows(weights @ points)
     pairs, held_out = _Pairs(centres), _held_out(points, weights).T.tocsr()
 
-    def of_genes(genes: slice) -> tuple[np.ndarray, np.ndarray]:
-        correlations, own = points[genes] @ centres.T, held_out[genes].tocoo()
-        correlations[own.coords] = own.data
-        return pairs.best(correlations)
+    def of_genes(genes: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        plain, own = points[genes] @ centres.T, held_out[genes].tocoo()
+        plain[own.coords] = own.data
+        modules, correlations = pairs.best(plain)
+        return modules, correlations, np.take_along_axis(plain, modules, axis=1)
 
     edges = np.linspace(0, len(points), len(points) // BATCH**2 + 2).astype(int)
     parts = shared_map(of_genes, [slice(*span) for span in pairwise(edges)])
-    modules, correlations = map(np.vstack, zip(*parts, strict=True))
+    modules, correlations, plain = map(np.vstack, zip(*parts, strict=True))
     correlations[:, 1] /= np.sqrt(np.maximum(1 - correlations[:, 0] ** 2, _TINY))
     is_near = correlations > least
+    if is_last:
+        correlations = np.maximum(correlations, (correlations + plain) / 2)
     places = modules[is_near], np.nonzero(is_near)[0]
     return sparse.csr_array((np.minimum(correlations[is_near], 1), places), weights.shape)
 

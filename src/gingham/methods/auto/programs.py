@@ -6,7 +6,8 @@ import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.kernels.slabs import shared_map
-from gingham.methods.auto.groups import clustered_samples, find_groups, marker_modules
+from gingham.methods.auto.clusters import SampleClusters
+from gingham.methods.auto.groups import find_groups, graded_sides, marker_modules, with_markers
 from gingham.methods.auto.refine import MOST_STALLED
 from gingham.methods.auto.sides import on_their_high_sides
 from gingham.scoring.background import Background
@@ -24,22 +25,20 @@ def find_programs(
     dropped: Counter[str],
 ) -> list[Bicluster]:
     """From the genes of the `tight` modules, and from clusters of the samples."""
-    background, (n_rows, n_columns) = scorer.background, scorer.background.values.shape
+    background, n_rows = scorer.background, len(scorer.background.values)
     splits = _splits(background, tight, smallest[1])
-    clusters = clustered_samples(background, smallest[1])
-    groups = find_groups(background, np.vstack([clusters, splits]), smallest[1])
-    groups = [one for one in groups if is_at_least(one, smallest)]
+    clusters = SampleClusters.of(background, smallest[1])
+    masks = find_groups(background, clusters, splits, smallest[1])
     modules = _tested_modules(scorer, list(map(Bicluster, tight, splits)), smallest)
 
     # The genes of an on/off module would mark any group that overlaps its samples.
     switched = [row for one in modules if one.response == "on/off" for row in one.rows]
-    clusters = np.vstack([clusters, *(as_mask(one.columns, n_columns) for one in groups)])
-    broad = marker_modules(background, clusters, as_mask(np.array(switched, int), n_rows))
+    broad = marker_modules(
+        background, np.vstack([clusters.masks, *masks]), as_mask(np.array(switched, int), n_rows)
+    )
     modules += _tested_modules(scorer, _on_their_samples(background, broad, smallest[1]), smallest)
 
-    groups = [
-        one for one in _tested_groups(scorer, groups) if not _is_told(one, modules, n_columns)
-    ]
+    groups = _tested_groups(scorer, masks, modules, smallest)
     return on_their_high_sides(background, distinct(scorer, groups + modules, blocks, dropped))
 
 
@@ -70,14 +69,33 @@ def _tested_modules(
     return by_strength(one for one in tested if evidence_of(one) > scorer.threshold)
 
 
-def _tested_groups(scorer: Scorer, places: list[Bicluster]) -> list[Bicluster]:
-    groups: list[Bicluster] = []
-    for index, place in enumerate(places):
-        if (finding := scorer.as_group(place, groups)).evidence > scorer.threshold:
-            groups.append(finding.of(place))
-        elif index >= MOST_STALLED * (1 + len(groups)):
+def _tested_groups(
+    scorer: Scorer, masks: list[np.ndarray], modules: list[Bicluster], smallest: tuple[int, int]
+) -> list[Bicluster]:
+    """Those that no module tells. A graded one gives way to its sides, if any of them passes."""
+    background = scorer.background
+
+    def passing(places: list[Bicluster], earlier: list[Bicluster]) -> list[Bicluster]:
+        places = [one for one in places if is_at_least(one, smallest)]
+        tested = (scorer.as_group(one, earlier).of(one) for one in places)
+        return [one for one in tested if evidence_of(one) > scorer.threshold]
+
+    # A gene marks only one group, so markers are final only when all that fail are gone.
+    kept: list[np.ndarray] = []
+    trials: list[Bicluster] = []
+    for index, mask in enumerate(masks):
+        if trial := passing(with_markers(background, np.array([*kept, mask]))[-1:], trials):
+            kept, trials = [*kept, mask], trials + trial
+        elif index >= MOST_STALLED * (1 + len(kept)):
             break  # they come strongest first
-    return groups
+    places = with_markers(background, np.array(kept)) if kept else []
+    found = []
+    for index, sides in enumerate(graded_sides(background, trials) if kept else []):
+        groups = passing([places[index]], trials[:index])
+        if not any(_is_told(one, modules, len(masks[0])) for one in groups):
+            graded = [one.replace(response="graded") for one in passing(sides, trials[:index])]
+            found += graded or groups
+    return found
 
 
 def _is_told(group: Bicluster, modules: list[Bicluster], n_columns: int) -> bool:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gingham.bicluster import Bicluster
-from gingham.methods.auto.blocks import explain_correlation, grow_blocks, module_seeds
+from gingham.methods.auto.blocks import explain_correlation, grow_blocks
 from gingham.methods.auto.cover import Cover
+from gingham.methods.auto.local import add_reversed_rows, module_seeds
 from gingham.methods.auto.modules import find_modules
 from gingham.methods.auto.ones import find_ones
 from gingham.methods.auto.programs import find_programs
@@ -57,6 +58,7 @@ class Search:
             grow_blocks(cover, module_seeds(cover, self._modules), self.effort)
         for _ in range(MOST_TURNS):
             if cover.background.is_correlated:
+                add_reversed_rows(cover)
                 # Fitted without a block, the other samples predict it too badly for a fair test.
                 retested = (scorer.as_block(one).of(one) for one in cover.blocks)
                 return self._passed(scorer, retested), cover.scorer
