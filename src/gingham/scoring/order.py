@@ -5,7 +5,7 @@ import numpy as np
 from gingham.bicluster import Bicluster
 from gingham.scoring.background import Background
 from gingham.scoring.findings import as_mask
-from gingham.scoring.selection import MOST_REPEATED
+from gingham.scoring.selection import MOST_REPEATED, SAME_SAMPLES
 
 ORDER = "explained"
 # The correlation of two activities from which they are one family. It leaves real studies with a
@@ -16,9 +16,9 @@ RELATED = 0.4
 def in_order(background: Background, biclusters: list[Bicluster]) -> list[Bicluster]:
     """Nearly all are far beyond chance in real data, so evidence cannot order them.
 
-    A gene counts by the share of its variance that the bicluster explains, beyond the share for
-    an average gene and beyond what earlier biclusters explain in the same direction. The score is
-    the number of genes times the square of their mean count, so that padding lowers it.
+    A gene counts by the share of its variance that the bicluster explains, beyond the share for an
+    average gene and beyond any earlier bicluster that runs the same way, times its spread. The
+    score is the number of genes times the square of their mean count, so that padding lowers it.
     """
     if not biclusters:
         return []
@@ -27,17 +27,21 @@ def in_order(background: Background, biclusters: list[Bicluster]) -> list[Biclus
     rows = np.concatenate([one.rows for one in biclusters])
     signs = np.concatenate([one.signs for one in biclusters])
     correlations = activities @ background.filled.T
-    own = np.maximum(signs * correlations[owners, rows], 0) ** 2
-    known = (np.vecdot(correlations, correlations) / correlations.shape[1])[owners]
-    shortfalls = np.minimum(own - known, 0)
+    own = np.maximum(signs * correlations[owners, rows], 0)
+    usual = (np.vecdot(correlations, correlations) / correlations.shape[1])[owners]
+    likeness = np.maximum(activities @ activities.T, 0)
+    unshared = np.sqrt(1 - np.minimum(likeness, SAME_SAMPLES) ** 2)
+    new = own  # each member's least semi-partial correlation, given an earlier bicluster
     sizes, is_left, order, scores = np.bincount(owners), np.ones(len(biclusters), bool), [], []
     while is_left.any():
-        left = np.bincount(owners, np.maximum(own - known, shortfalls)).clip(0) ** 2 / sizes
+        counts = np.minimum(new**2, own**2 - usual) * background.spreads[rows]
+        left = np.bincount(owners, counts).clip(0) ** 2 / sizes
         best = int(np.argmax(np.where(is_left, left, -1)))
         order.append(best)
         scores.append(float(left[best]))
         is_left[best] = False
-        known = np.maximum(known, np.maximum(signs * correlations[best, rows], 0) ** 2)
+        known = likeness[best, owners] * signs * correlations[best, rows]
+        new = np.clip((own - known) / unshared[best, owners], 0, new)
     ordered = [biclusters[index] for index in order]
     families = _families(ordered, activities[order], len(background.values))
     return [
