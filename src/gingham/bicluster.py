@@ -164,5 +164,5 @@ def _numbers(given: Sequence[float] | np.ndarray | None, order: np.ndarray) -> n
 def _reordered(names: Sequence[str] | None, order: np.ndarray) -> list[str] | None:
     if names is None:
         return None
-    listed = list(names)
-    return [str(listed[position]) for position in order]
+    listed = list(map(str, names))
+    return [listed[position] for position in order.tolist()]

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,13 @@ from gingham.checks import InputError, check_memory, counted, some_of
 Values = Any  # a float64 ndarray in C order, or a float64 csr_array
 _SLAB_CELLS = 1 << 22
 _LARGEST_VALUE = 1e100  # its cube must still be finite
+
+
+class Embedding(NamedTuple):
+    """Two coordinates for each column, such as a UMAP's."""
+
+    name: str
+    places: np.ndarray
 
 
 class Matrix:
@@ -38,15 +45,27 @@ class Matrix:
         notes: Iterable[str] = (),
         source: str | None = None,
     ) -> None:
+        notes = list(notes)
+        self.values: Values = finite(_as_floats(values), notes)
+        self._describe(row_names, column_names, annotations, notes, source)
+        if max(map(abs, self.extremes)) > _LARGEST_VALUE:
+            raise InputError(f"The matrix has values beyond ±{_LARGEST_VALUE:g}. Rescale it.")
+
+    def _describe(
+        self,
+        row_names: Iterable[Any] | None,
+        column_names: Iterable[Any] | None,
+        annotations: pd.DataFrame | None = None,
+        notes: Iterable[str] = (),
+        source: str | None = None,
+    ) -> None:
         self.notes = list(notes)
-        self.values: Values = _finite(_as_floats(values), self.notes)
         self.row_names = _unique_names(row_names, self.shape[0], "row", self.notes)
         self.column_names = _unique_names(column_names, self.shape[1], "column", self.notes)
         self.annotations = annotations
         self.source = source
         self.reading: dict[str, Any] = {}  # the options with which the source was read
-        if max(map(abs, self.extremes)) > _LARGEST_VALUE:
-            raise InputError(f"The matrix has values beyond ±{_LARGEST_VALUE:g}. Rescale it.")
+        self.embedding: Embedding | None = None
 
     @classmethod
     def read(cls, path: str | os.PathLike[str], **options: Any) -> "Matrix":
@@ -56,12 +75,18 @@ class Matrix:
         return read(path, **options)
 
     @classmethod
-    def of(cls, data: Any) -> "Matrix":
+    def of(cls, data: Any, layer: str | None = None) -> "Matrix":
         """Accept a Matrix, a DataFrame, a dense or sparse array, an AnnData or a path."""
+        if isinstance(data, str | os.PathLike):
+            return cls.read(data, layer=layer)
+        if is_anndata(data):
+            from gingham.io.annotated import from_anndata
+
+            return from_anndata(data, layer)
+        if layer is not None:
+            raise InputError("Only an AnnData, or a file of one, has layers.")
         if isinstance(data, Matrix):
             return data
-        if isinstance(data, str | os.PathLike):
-            return cls.read(data)
         if isinstance(data, pd.DataFrame):
             return cls(
                 _frame_values(data),
@@ -70,11 +95,6 @@ class Matrix:
                 notes=data.attrs.get("notes", ()),
                 source=data.attrs.get("source"),
             )
-        if hasattr(data, "obs_names") and hasattr(data, "var_names"):
-            cells = data.to_memory() if data.isbacked else data
-            if cells.X is None:
-                raise InputError("The AnnData object has no X.")
-            return cls(cells.X.T, cells.var_names, cells.obs_names, annotations=cells.obs.copy())
         return cls(data)
 
     @classmethod
@@ -122,6 +142,14 @@ class Matrix:
         return f"<Matrix: {self.shape[0]} × {self.shape[1]}, {form}>"
 
 
+def is_anndata(data: Any) -> bool:
+    return (
+        not isinstance(data, pd.DataFrame)
+        and hasattr(data, "var_names")
+        and hasattr(data, "obs_names")
+    )
+
+
 def stored(values: Values) -> np.ndarray:
     """Every cell of a dense matrix, or the filled cells of a sparse one, as a flat view."""
     return values.data if sparse.issparse(values) else values.reshape(-1)
@@ -132,6 +160,15 @@ def with_entries(values: Values, entries: np.ndarray) -> Values:
     if sparse.issparse(values):
         return sparse.csr_array((entries, values.indices, values.indptr), shape=values.shape)
     return entries.reshape(values.shape)
+
+
+def column_totals(values: Values) -> np.ndarray:
+    """Over the observed entries."""
+    if not sparse.issparse(values):
+        return values.sum(axis=0, where=~np.isnan(values))
+    return type(values)(
+        (np.nan_to_num(values.data), values.indices, values.indptr), values.shape
+    ).sum(axis=0)
 
 
 def row_variances(values: Values) -> np.ndarray:
@@ -283,7 +320,7 @@ def _as_floats(values: Any) -> Values:
     return values
 
 
-def _finite(values: Values, notes: list[str]) -> Values:
+def finite(values: Values, notes: list[str]) -> Values:
     infinite = np.isinf(stored(values))
     if infinite.any():
         values = values.copy()

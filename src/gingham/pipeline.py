@@ -10,10 +10,12 @@ from gingham.io.biclusters import biclusters_from
 from gingham.kernels.slabs import sharing_work
 from gingham.kernels.threads import running_kernels
 from gingham.matrix import locate
+from gingham.methods.base import needs_of
 from gingham.prepare import MIN_COUNT, Prepared, prepare
 from gingham.ranking import RankBy, rank_biclusters, ranking_name, ranking_notes
 from gingham.result import Biclustering
 from gingham.scoring.activity import with_activity
+from gingham.scoring.all_cells import in_all_cells
 from gingham.searching import configure, ranks_its_output, search
 
 
@@ -23,6 +25,7 @@ def discover(
     *,
     rank_by: RankBy = "combined",
     top: int | None = None,
+    layer: str | None = None,
     kind: str = "auto",
     normalize: str = "auto",
     min_count: float = MIN_COUNT,
@@ -36,12 +39,13 @@ def discover(
     Parameters
     ----------
     data : genes by samples, as a DataFrame, Matrix, dense or sparse array, or path;
-        or an AnnData, which is transposed
+        or an AnnData, which is transposed, and may be backed or be `adata.raw`
     method : a name from `gingham methods`, a bicluster estimator, which is not changed, or a
         function from an array to biclusters
     rank_by : "combined", a measure's name, "asr+vet", "none", or a function from a block
         of values to a score that is higher for better blocks
     top : how many to keep at most
+    layer : of an AnnData or its file: a layer's name, or "raw"; by default X
     kind : what the matrix holds: "counts", "sparse counts", "abundances", "intensities", "log",
         "proportions" or "binary"; "auto" judges it from the values
     normalize : "auto", which follows the kind, "none", "log", "counts", "rows" or "columns"
@@ -59,15 +63,16 @@ def discover(
         raise InputError(
             "Existing results cannot be searched for again, so they have no stability."
         )
-    keep_constant = getattr(estimator, "uses_constant_lines", False)
-    prepared = prepare(
-        data,
-        normalize,
-        kind=kind,
-        min_count=min_count,
-        top_variable=top_variable,
-        keep_constant=keep_constant,
-    )
+    with sharing_work(getattr(estimator, "n_jobs", n_jobs)):
+        prepared = prepare(
+            data,
+            normalize,
+            kind=kind,
+            min_count=min_count,
+            top_variable=top_variable,
+            layer=layer,
+            **needs_of(estimator),
+        )
     found, run = search(prepared, estimator)
     with sharing_work(getattr(estimator, "n_jobs", n_jobs)):
         result = _ranked(prepared, found, run, rank_by, top, ranks_its_output(estimator))
@@ -86,6 +91,7 @@ def rank(
     by: RankBy = "combined",
     top: int | None = None,
     *,
+    layer: str | None = None,
     kind: str = "auto",
     normalize: str = "auto",
     min_count: float = MIN_COUNT,
@@ -98,7 +104,9 @@ def rank(
     """
     ranking_name(by, top)
     given = biclusters_from(biclusters)
-    prepared = prepare(data, normalize, kind=kind, min_count=min_count, top_variable=top_variable)
+    prepared = prepare(
+        data, normalize, kind=kind, min_count=min_count, top_variable=top_variable, layer=layer
+    )
     located = locate(given, prepared.matrix)
     outdated = dict.fromkeys(["kind", "response", "family", "weights"])
     found = [prepared.narrow(one).replace(scores={}, **outdated) for one in located]
@@ -120,7 +128,10 @@ def _ranked(
     with running_kernels():
         ranked, record = rank_biclusters(prepared.values, found, by, top, is_ranked)
         ranked = [with_activity(prepared.values, one) for one in ranked]
+        restored = (
+            in_all_cells(prepared, ranked) if prepared.sample else map(prepared.restore, ranked)
+        )
     if "background" in record:
         run = run | {"background": record.pop("background")}
     run = run | {"ranking": record, "notes": run["notes"] + ranking_notes(record)}
-    return Biclustering(map(prepared.restore, ranked), run)
+    return Biclustering(restored, run)

@@ -140,4 +140,4 @@ def _combined(
     wholes = dict(zip(parts[::-1], biclusters[::-1], strict=True))
     ranked = in_order(scorer.background, screen(scorer, parts, dropped))
     kept = [subset.widen(one, wholes[one]) for one in ranked]
-    return kept, {"background": subset.describe(scorer)}
+    return kept, {"background": scorer.describe()}

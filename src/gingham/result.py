@@ -131,15 +131,17 @@ class Biclustering(Sequence[Bicluster]):
     def save(self, folder: PathLike, *, overwrite: bool = False) -> None:
         """Write biclusters.json, biclusters.tsv, members.tsv and activity.tsv into `folder`.
 
-        If they replace a different result, its report goes with it.
+        A result with over 10,000 columns has biclusters.npz too. If they replace a different
+        result, its report goes with it.
         """
-        tables = [self.to_frame(), self.members(), self.activities().reset_index()]
-        texts = [tsv_text(table) for table in tables] + [stored.to_json(self, self.run)]
-        earlier = Path(folder, stored.FILE_NAME)
-        has_report = starts_with(Path(folder, REPORT_FILES[-1]), REPORT_SIGNATURE)
-        replaces = has_report and earlier.is_file() and earlier.read_bytes() != texts[-1].encode()
-        files = dict(zip(RESULT_FILES, texts, strict=True))
-        write_files(folder, files, overwrite, outdated=REPORT_FILES if replaces else ())
+        tables = self.to_frame, self.members, lambda: self.activities().reset_index()
+        files = dict(zip(RESULT_FILES, (tsv_text(table()) for table in tables), strict=False))
+        kept, earlier = stored.to_files(self, self.run), Path(folder, stored.FILE_NAME)
+        outdated: list[str] = []
+        if earlier.is_file() and earlier.read_bytes() != kept[stored.FILE_NAME]:
+            has_report = starts_with(Path(folder, REPORT_FILES[-1]), REPORT_SIGNATURE)
+            outdated = [stored.ARRAYS_NAME, *REPORT_FILES * has_report]
+        write_files(folder, files | kept, overwrite, outdated)
 
     def to_gmt(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write each bicluster's genes as a gene set, called bicluster_1, bicluster_2, ..."""
@@ -148,10 +150,12 @@ class Biclustering(Sequence[Bicluster]):
     def to_anndata(self, cells: Any, key: str = "gingham") -> Any:
         """Store the biclusters in the AnnData `cells`, joined by name, and return it.
 
-        `obsm[key]` marks the cells and `varm[key]` holds each gene's sign or 0, a column per
-        bicluster. `uns[key]` has the scores, and the run as JSON.
+        With the default key, `obs["gingham_1"]`, ... are the activities. The tables
+        `obsm["gingham_activity"]` and `varm["gingham_weights"]` have columns bicluster_1, ...
+        `obsm["gingham"]` marks the cells and `varm["gingham"]` holds each gene's sign or 0, a
+        column per bicluster. `uns["gingham"]` has the scores, and the run as JSON.
         """
-        add_to_anndata(cells, self, self.run, key)
+        add_to_anndata(cells, self, self.activities(), self.run, key)
         return cells
 
 

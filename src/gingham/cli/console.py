@@ -13,6 +13,7 @@ from gingham import progress
 from gingham.checks import InputError, counted
 
 if TYPE_CHECKING:
+    from gingham.report.words import Nouns
     from gingham.result import Biclustering
 
 _SUMMARY_LINES = 20
@@ -81,15 +82,18 @@ def print_table(header: Sequence[str], lines: Iterable[Sequence[object]]) -> Non
 
 
 def print_summary(result: "Biclustering", folder: Path) -> None:
+    from gingham.report import words
+
+    nouns = words.nouns_of(result.run, words.Nouns("row", "column"))
     n_rows, n_columns = result.run["input"]["shape"]
     found = counted(len(result), "bicluster") if result else "No bicluster"
     page = printable(Path(folder, "report.html"))
-    print(f"{found} in {n_rows:,} rows × {n_columns:,} columns. See {page}.")
+    print(f"{found} in {n_rows:,} {nouns.row}s × {n_columns:,} {nouns.column}s. See {page}.")
     if result:
-        _print_biclusters(result)
+        _print_biclusters(result, nouns)
 
 
-def _print_biclusters(result: "Biclustering") -> None:
+def _print_biclusters(result: "Biclustering", nouns: "Nouns") -> None:
     from gingham.report import words
     from gingham.views.families import by_family
 
@@ -102,8 +106,8 @@ def _print_biclusters(result: "Biclustering") -> None:
     table: dict[str, list[Any]] = {
         "#": [kin.number for kin in listing],
         "family": [kin.label for kin in listing],
-        "rows": [len(one.rows) for one in shown],
-        "columns": [len(one.columns) for one in shown],
+        f"{nouns.row}s": [len(one.rows) for one in shown],
+        f"{nouns.column}s": [len(one.columns) for one in shown],
         "kind": [words.kind_label(one) for one in shown],
         "pattern": [one.pattern or "" for one in shown],
         **{
@@ -111,7 +115,7 @@ def _print_biclusters(result: "Biclustering") -> None:
             for name in wanted
             if all(name in one.scores for one in shown)
         },
-        "top rows": [
+        f"top {nouns.row}s": [
             ", ".join(one.names_by_weight()[:3]) + ", ..." * (len(one.rows) > 3) for one in shown
         ],
     }
@@ -121,7 +125,7 @@ def _print_biclusters(result: "Biclustering") -> None:
         print(f"{len(result) - len(shown):,} more are in biclusters.tsv.")
     remarks = [
         words.order_sentence(result),
-        *words.kind_sentences(shown, words.Nouns("row", "column")),
+        *words.kind_sentences(shown, nouns),
     ]
     if not words.is_tested(result):
         remarks.append("These biclusters were not tested against chance.")

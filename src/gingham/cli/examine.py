@@ -63,7 +63,7 @@ def inspect(matrix: options.MatrixPath, source: Source) -> None:
             ("Annotations", some_of(annotations_of(data).testable, 10) or "none"),
         ],
     )
-    prepared = source.prepare(data)
+    prepared = source.prepare(data, make_estimator(DEFAULT_METHOD, {}))
     for line in dict.fromkeys([*data.notes, *prepared.notes, prepared.record["description"]]):
         print(printable(line))
     print(f"A search would use {len(prepared.rows)} rows × {len(prepared.columns)} columns.")

@@ -13,7 +13,7 @@ MatrixPath = Annotated[
     Argument(
         metavar="MATRIX",
         help="Genes in rows, samples in columns; text, a workbook, GCT, GEO, "
-        "a 10x folder, h5ad or npy.",
+        "10x's folder or h5, h5ad, zarr or npy.",
     ),
 ]
 Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write into.")]

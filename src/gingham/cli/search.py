@@ -47,14 +47,16 @@ def run(
 ) -> None:
     """Find biclusters in a matrix, rank them, and save them with a report."""
     from gingham.kernels.cluster import on_cluster
+    from gingham.kernels.slabs import sharing_work
 
     _check_output(output, overwrite)
     parameters = options.parse_parameters(parameter or [])
     estimator = make_estimator(method, parameters)
     estimator.check_parameters()
-    data = source.prepare(source.read(matrix), estimator.uses_constant_lines)
-    context = _context(data, gene_sets, annotations)
     with on_cluster(scheduler):
+        with sharing_work(jobs):
+            data = source.prepare(source.read(matrix), estimator)
+        context = _context(data, gene_sets, annotations)
         result = gingham.discover(
             data,
             estimator,

@@ -71,7 +71,9 @@ class Source:
     ] = None
     decimal: Annotated[str | None, Option(metavar="MARK", help="The decimal mark, . or ,")] = None
     sheet: Annotated[str | None, Option(metavar="NAME", help="Of a workbook.")] = None
-    layer: Annotated[str | None, Option(metavar="NAME", help="Of h5ad: a layer, or raw.")] = None
+    layer: Annotated[
+        str | None, Option(metavar="NAME", help="Of h5ad or zarr: a layer, or raw.")
+    ] = None
     missing_value: Annotated[
         float | None, Option(metavar="X", help="Read this number as missing, such as 0 or -999.")
     ] = None
@@ -94,10 +96,11 @@ class Source:
         }
         return gingham.Matrix.read(path, **(given or recorded or {}))
 
-    def prepare(self, matrix: "Matrix", keep_constant: bool = False) -> "Prepared":
+    def prepare(self, matrix: "Matrix", method: Any = None) -> "Prepared":
+        from gingham.methods.base import needs_of
         from gingham.prepare import prepare
 
-        return prepare(matrix, **self.preparation, keep_constant=keep_constant)
+        return prepare(matrix, **self.preparation, **needs_of(method))
 
 
 def with_source(command: Callable[..., None]) -> Callable[..., None]:

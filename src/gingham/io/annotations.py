@@ -136,6 +136,10 @@ def _joined(table: pd.DataFrame, matrix: Matrix) -> tuple[pd.DataFrame, str, lis
 def _typed(column: pd.Series, notes: list[str]) -> pd.Series:
     """Numbers are measurements, unless they only count off groups."""
     codes, distinct = pd.factorize(column)
+    if column.dtype.kind == "f" and len(distinct) > 2 * _MOST_CODES:  # too many to read as text
+        return pd.Series(
+            np.where(np.isfinite(values := column.to_numpy(float, na_value=np.nan)), values, np.nan)
+        )
     texts = [str(value).strip() for value in distinct]
     mark = settled_decimal(texts[:1000]) or "."
     numbers = [to_number(text, mark) for text in texts]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gingham.bicluster import Bicluster
+from gingham.checks import InputError, some_of
 from gingham.io.stored import plain
 from gingham.matrix import Matrix, locate, name_as_given
 
@@ -24,19 +25,43 @@ def gmt_text(biclusters: Sequence[Bicluster]) -> str:
 
 
 def add_to_anndata(
-    cells: Any, biclusters: Sequence[Bicluster], run: dict[str, Any], key: str
+    cells: Any,
+    biclusters: Sequence[Bicluster],
+    activities: pd.DataFrame,
+    run: dict[str, Any],
+    key: str,
 ) -> None:
-    names = Matrix.of_names(cells.var_names, cells.obs_names)
-    signs = np.zeros((cells.n_vars, len(biclusters)), dtype=np.int8)
+    # A search of `raw` can find genes that the object itself has dropped since.
+    dropped = [] if cells.raw is None else cells.raw.var_names.difference(cells.var_names)
+    names = Matrix.of_names([*cells.var_names, *dropped], cells.obs_names)
+    signs, weights = np.zeros((2, names.shape[0], len(biclusters)), dtype=np.float32)
     holds = np.zeros((cells.n_obs, len(biclusters)), dtype=bool)
     for position, one in enumerate(locate(biclusters, names)):
         signs[one.rows, position] = 1 if one.signs is None else one.signs
+        weights[one.rows, position] = np.nan if one.weights is None else one.weights
         holds[one.columns, position] = True
     # h5ad stores neither None nor nested lists, and some versions not pandas' own strings.
     labels = pd.Index(labels_of(biclusters), dtype=object)
     table = pd.DataFrame([one.scores for one in biclusters], labels, dtype=float)
     table["pattern"] = pd.Series([one.pattern or "" for one in biclusters], labels, dtype=object)
-    cells.varm[key], cells.obsm[key] = signs, holds
+    table["kind"] = pd.Series([one.kind or "" for one in biclusters], labels, dtype=object)
+    table["top_rows"] = pd.Series(
+        [", ".join(one.names_by_weight()[:10]) for one in biclusters], labels, dtype=object
+    )
+    activities = activities.set_axis(activities.index.astype(str)).reindex(
+        names.column_names, columns=labels
+    )
+    activities = activities.set_axis(cells.obs_names).set_axis(labels, axis=1).astype(np.float32)
+
+    n_earlier = np.shape(cells.obsm.get(f"{key}_activity", [[]]))[1]
+    obs = cells.obs.drop(columns=[f"{key}_{i + 1}" for i in range(n_earlier)], errors="ignore")
+    columns = pd.Index([f"{key}_{i + 1}" for i in range(len(labels))], dtype=object)
+    if len(taken := obs.columns.intersection(columns)):
+        raise InputError(f"obs already has {some_of(taken)}. Choose another key.")
+    cells.obs = pd.concat([obs, activities.set_axis(columns, axis=1)], axis=1)
+    cells.obsm[key], cells.obsm[f"{key}_activity"] = holds, activities
+    cells.varm[key] = signs[: cells.n_vars].astype(np.int8)
+    cells.varm[f"{key}_weights"] = pd.DataFrame(weights[: cells.n_vars], cells.var_names, labels)
     cells.uns[key] = {"run": json.dumps(plain(run))} | ({"biclusters": table} if biclusters else {})
 
 

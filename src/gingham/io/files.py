@@ -92,7 +92,10 @@ def check_destination(folder: PathLike, names: Iterable[str], overwrite: bool) -
 
 
 def write_files(
-    folder: PathLike, texts: Mapping[str, str], overwrite: bool, outdated: Iterable[str] = ()
+    folder: PathLike,
+    texts: Mapping[str, str | bytes],
+    overwrite: bool,
+    outdated: Iterable[str] = (),
 ) -> None:
     """Write every file aside first, so that a failure leaves what was there untouched.
 
@@ -102,8 +105,8 @@ def write_files(
     Path(folder).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".writing-", dir=folder) as staging:
         for name, text in texts.items():
-            with Path(staging, name).open("w", encoding="utf-8", newline="") as file:
-                file.write(text)
+            with Path(staging, name).open("wb") as file:
+                file.write(text.encode() if isinstance(text, str) else text)
                 file.flush()
                 os.fsync(file.fileno())
         for name in set(outdated) - set(texts):

@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 
 from gingham.checks import InputError, check_memory, counted
+from gingham.io.annotated import read_annotated
+from gingham.io.arrays import is_hdf5, is_zarr
 from gingham.io.delimited import parse_delimited
 from gingham.io.files import PathLike, read_lines, starts_with
 from gingham.io.gct import is_gct, parse_gct
 from gingham.io.geo import is_geo, parse_geo
-from gingham.io.h5ad import SIGNATURE, read_h5ad
-from gingham.io.tenx import is_tenx, read_tenx
+from gingham.io.tenx import is_tenx, is_tenx_h5, read_tenx, read_tenx_h5
 from gingham.io.workbooks import is_workbook, read_sheet
 from gingham.matrix import Matrix, dense, stored, with_entries
 
@@ -34,7 +35,7 @@ def read_matrix(path: PathLike, **options: Any) -> pd.DataFrame:
     id_column : the column that names the genes, in place of the first
     decimal : "." or ","
     sheet : of a workbook, by name; by default the first
-    layer : of an h5ad file: a layer's name, or "raw"; by default X
+    layer : of an h5ad file or a zarr folder: a layer's name, or "raw"; by default X
     missing_value : a number that stands for a missing entry, such as 0 or -999
     transpose : the file has samples in rows
     """
@@ -59,13 +60,16 @@ def read(
         isinstance(missing_value, numbers.Real) and math.isfinite(missing_value)
     ):
         raise InputError(f"missing_value must be a finite number; got {missing_value!r}.")
-    if layer is not None and not starts_with(path, SIGNATURE):
-        raise InputError(f"Only h5ad files have layers, and {path} is not one.")
+    is_annotated = is_zarr(path) or (is_hdf5(path) and not is_tenx_h5(path))
+    if layer is not None and not is_annotated:
+        raise InputError(f"Only h5ad files and zarr folders have layers, and {path} is not one.")
     if sheet is not None and not is_workbook(path):
         raise InputError(f"Only workbooks have sheets, and {path} is not one.")
     hints = {"header": header, "row_names": row_names, "id_column": id_column, "decimal": decimal}
-    if starts_with(path, SIGNATURE):
-        matrix = read_h5ad(path, layer, id_column)
+    if is_annotated:
+        matrix = read_annotated(path, layer, id_column)
+    elif is_hdf5(path):
+        matrix = read_tenx_h5(path, id_column)
     elif starts_with(path, np.lib.format.MAGIC_PREFIX):
         matrix = _read_npy(path)
     elif is_tenx(path):
@@ -75,7 +79,7 @@ def read(
     else:
         matrix = _parse_text(read_lines(path), str(path), hints)
     if missing_value is not None:
-        _mark_missing(matrix, missing_value)
+        matrix = _with_missing(matrix, missing_value)
     matrix = matrix.transposed() if transpose else matrix
     matrix.source = Path(path).absolute().name
     options = hints | {"sheet": sheet, "layer": layer, "transpose": transpose or None}
@@ -84,13 +88,16 @@ def read(
     return matrix
 
 
-def _mark_missing(matrix: Matrix, value: float) -> None:
-    if value == 0:  # sparse storage has no place for a NaN where it keeps nothing
-        matrix.values = dense(matrix.values)
-    entries = stored(matrix.values)
-    is_missing = entries == value
-    matrix.notes.append(f"Read {value:g} as missing: {counted(int(is_missing.sum()), 'value')}.")
-    matrix.values = with_entries(matrix.values, np.where(is_missing, np.nan, entries))
+def _with_missing(matrix: Matrix, value: float) -> Matrix:
+    # Sparse storage has no place for a NaN where it keeps nothing.
+    values = dense(matrix.values) if value == 0 else matrix.values
+    is_missing = stored(values) == value
+    note = f"Read {value:g} as missing: {counted(int(is_missing.sum()), 'value')}."
+    values = with_entries(values, np.where(is_missing, np.nan, stored(values)))
+    names, notes = (matrix.row_names, matrix.column_names), [*matrix.notes, note]
+    marked = Matrix(values, *names, annotations=matrix.annotations, notes=notes)
+    marked.embedding = matrix.embedding
+    return marked
 
 
 def _parse_text(lines: list[str], what: str, hints: dict[str, Any]) -> Matrix:

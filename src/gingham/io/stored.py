@@ -1,8 +1,11 @@
-"""biclusters.json, the stored form of a result."""
+"""The stored form of a result: biclusters.json and, with very many columns, biclusters.npz."""
 
+import hashlib
+import io
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,17 +14,21 @@ from gingham.bicluster import Bicluster
 from gingham.checks import InputError
 from gingham.io.files import PathLike
 
-FORMAT = 1
-FILE_NAME = "biclusters.json"
+# Format 1 is all in JSON. Format 2 keeps what is known of each column in arrays beside it.
+FORMATS = (1, 2)
+FILE_NAME, ARRAYS_NAME = "biclusters.json", "biclusters.npz"
+MOST_COLUMNS = 10_000  # of format 1, where each takes about 8 bytes for every bicluster
 _FIELDS = ("rows", "columns", "row_names", "column_names", "signs", "pattern", "scores")
 # Written only where known.
 _RARE_FIELDS = (
     *("kind", "response", "family", "weights", "activity"),
     *("row_stability", "column_stability", "methods"),
 )
+_ARRAY_FIELDS = ("columns", "activity", "column_stability")
 
 
-def to_json(biclusters: Iterable[Bicluster], run: dict[str, Any]) -> str:
+def to_files(biclusters: Sequence[Bicluster], run: dict[str, Any]) -> dict[str, bytes]:
+    """The JSON comes last, and holds a checksum of the arrays."""
     entries = [
         {
             field: value
@@ -30,17 +37,62 @@ def to_json(biclusters: Iterable[Bicluster], run: dict[str, Any]) -> str:
         }
         for one in biclusters
     ]
-    document = plain({"format": FORMAT, "run": run, "biclusters": entries})
-    return json.dumps(document, allow_nan=False, ensure_ascii=False) + "\n"
+    document, files = {"format": 1, "run": run, "biclusters": entries}, {}
+    if len(run.get("input", {}).get("column_names", ())) > MOST_COLUMNS:
+        files[ARRAYS_NAME] = _take_arrays(document)
+        document |= {"format": 2, "arrays": hashlib.sha256(files[ARRAYS_NAME]).hexdigest()}
+    text = json.dumps(plain(document), allow_nan=False, ensure_ascii=False) + "\n"
+    return files | {FILE_NAME: text.encode()}
+
+
+def to_json(biclusters: Sequence[Bicluster], run: dict[str, Any]) -> str:
+    return to_files(biclusters, run)[FILE_NAME].decode()
+
+
+def _take_arrays(document: dict[str, Any]) -> bytes:
+    described = dict(document["run"]["input"])
+    names = described.pop("column_names")
+    document["run"] = document["run"] | {"input": described}
+    arrays: dict[str, Any] = {"column_names": np.frombuffer(json.dumps(names).encode(), np.uint8)}
+    for number, entry in enumerate(document["biclusters"], start=1):
+        if entry["column_names"] == _named(names, entry["columns"]):
+            del entry["column_names"]
+        arrays |= {
+            f"{field}_{number}": entry.pop(field) for field in _ARRAY_FIELDS if field in entry
+        }
+    file = io.BytesIO()
+    np.savez(file, **arrays)
+    return file.getvalue()
+
+
+def _put_arrays(document: dict[str, Any], path: Path) -> None:
+    if (
+        not path.is_file()
+        or hashlib.sha256(content := path.read_bytes()).hexdigest() != document["arrays"]
+    ):
+        raise InputError(f"{ARRAYS_NAME} beside it is missing, damaged or of another result")
+    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+        names = document["run"]["input"]["column_names"] = json.loads(
+            arrays["column_names"].tobytes()
+        )
+        for number, entry in enumerate(document["biclusters"], start=1):
+            entry |= {field: arrays.get(f"{field}_{number}") for field in _ARRAY_FIELDS}
+            entry.setdefault("column_names", _named(names, entry["columns"]))
+
+
+def _named(names: list[str], columns: np.ndarray) -> list[str] | None:
+    return [names[j] for j in columns.tolist()] if columns.max(initial=0) < len(names) else None
 
 
 def from_json(text: str, path: PathLike) -> tuple[list[Bicluster], dict[str, Any]]:
     try:
         document = json.loads(text)
-        if document["format"] != FORMAT:
+        if document["format"] not in FORMATS:
             raise InputError(
-                f"it has format {document['format']!r}, and this version reads format {FORMAT}"
+                f"it has format {document['format']!r}, and this version reads up to {FORMATS[-1]}"
             )
+        if document["format"] == 2:
+            _put_arrays(document, Path(path).with_name(ARRAYS_NAME))
         return [_bicluster(entry) for entry in document["biclusters"]], dict(document["run"])
     except KeyError as error:
         raise InputError(f"Cannot read {path} as a gingham result: it lacks {error}.") from error

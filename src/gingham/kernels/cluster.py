@@ -1,4 +1,4 @@
-"""Whole searches as joblib tasks: on threads here, or on a Dask cluster."""
+"""Whole searches and parts of an atlas as joblib tasks: on threads here, or on a Dask cluster."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -21,11 +21,17 @@ def job_map(
     work: Callable[[Task], Outcome], tasks: Sequence[Task], n_jobs: int | None, description: str
 ) -> list[Outcome]:
     """`thread_map`, but on the backend that `joblib.parallel_config` names, if any."""
+    return list(job_stream(work, tasks, n_jobs, description))
+
+
+def job_stream(
+    work: Callable[[Task], Outcome], tasks: Sequence[Task], n_jobs: int | None, description: str
+) -> Iterator[Outcome]:
     stop = _Stop()
     run = Parallel(n_jobs or -1, prefer="threads", batch_size=1, return_as="generator")
     try:
         outcomes = run(delayed(_obeying)(stop, work, task) for task in tasks)
-        return list(track(outcomes, description, len(tasks)))
+        yield from track(outcomes, description, len(tasks))
     finally:
         stop.set()
 

@@ -27,6 +27,10 @@ def sharing_work(n_jobs: int | None) -> Iterator[None]:
         _n_jobs.reset(token)
 
 
+def shared_jobs() -> int | None:
+    return _n_jobs.get()
+
+
 def shared_map(
     work: Callable[[Task], Outcome], tasks: Sequence[Task], description: str = ""
 ) -> list[Outcome]:

@@ -13,6 +13,8 @@ from gingham.kernels.threads import running_kernels, thread_count
 from gingham.matrix import Matrix, submatrix
 from gingham.prepare import Prepared, prepare
 from gingham.result import Biclustering
+from gingham.scoring.activity import with_activity
+from gingham.scoring.all_cells import in_all_cells
 
 
 class Biclusterer(BiclusterMixin, BaseEstimator, ABC):
@@ -25,14 +27,14 @@ class Biclusterer(BiclusterMixin, BaseEstimator, ABC):
     """
 
     uses_constant_lines: ClassVar[bool] = False
+    samples_cells: ClassVar[bool] = False  # in an atlas; the other cells are scored afterwards
     ranks_its_output: ClassVar[bool] = False  # as the combined ranking would
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Search `X`, which has genes in rows and samples in columns."""
         self.check_parameters()
-        if not isinstance(X, Prepared):
-            X = _two_sided(Matrix.of(X))
-            X = prepare(X, "none", keep_constant=self.uses_constant_lines)
+        is_alone = not isinstance(X, Prepared)  # no pipeline will finish the work
+        X = prepare(_two_sided(Matrix.of(X)), "none", **needs_of(self)) if is_alone else X
         n_rows, n_columns = X.values.shape
         job = f"{type(self).__name__} on {n_rows:,} × {n_columns:,} cells"
         check_memory(self._memory_needed(X), job)
@@ -40,7 +42,10 @@ class Biclusterer(BiclusterMixin, BaseEstimator, ABC):
         notes: list[str] = []
         with running_kernels():
             found = self._search(X, _generator(getattr(self, "random_state", None)), notes)
-        found = [X.restore(one) for one in found if one.area]
+            if is_alone and X.sample:
+                found = in_all_cells(X, [with_activity(X.values, one) for one in found])
+            else:
+                found = [X.restore(one) for one in found if one.area]
         wanted = getattr(self, "n_biclusters", None)
         if wanted is not None and len(found) < wanted:
             notes.append(f"Found {counted(len(found), 'bicluster')}, not the {wanted} asked for.")
@@ -83,6 +88,14 @@ class Biclusterer(BiclusterMixin, BaseEstimator, ABC):
         tags.input_tags.allow_nan = True
         tags.input_tags.sparse = True
         return tags
+
+
+def needs_of(method: Any) -> dict[str, Any]:
+    """The settings of `prepare` that depend on the method."""
+    return {
+        "keep_constant": getattr(method, "uses_constant_lines", False),
+        "may_sample": getattr(method, "samples_cells", False),
+    }
 
 
 def describe(estimator: Any) -> dict[str, Any]:

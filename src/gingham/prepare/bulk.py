@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from gingham.kernels.streams import fixed_stream
-from gingham.matrix import Values, submatrix
+from gingham.matrix import Values, column_totals, submatrix
 
 SAMPLE_ENTRIES = 200_000  # gives a share to within a percent, in milliseconds
 SAMPLE_ROWS = 1_000  # at least these, as rows differ more from each other than columns do
@@ -83,10 +83,7 @@ class Bulk:
 
     @cached_property
     def totals(self) -> np.ndarray:
-        values = self._values
-        if sparse.issparse(values):
-            return np.bincount(values.indices, np.nan_to_num(values.data), values.shape[1])
-        return values.sum(axis=0, where=~np.isnan(values))
+        return column_totals(self._values)
 
     def sums_to(self, total: float, tolerance: float = RARE) -> bool:
         return share(np.abs(self.totals - total) < tolerance * total) >= 3 / 4

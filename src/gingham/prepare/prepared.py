@@ -21,11 +21,17 @@ class Prepared:
     columns: np.ndarray
     record: dict[str, Any]
     notes: list[str]
+    sample: Any = None  # the `Sample` that the columns are of, if the matrix has too many cells
 
     @property
     def kind(self) -> str:
         """What the matrix held, one of `KINDS`. `record["applied"]` says what was done to it."""
         return self.record["kind"]
+
+    @property
+    def has_cells(self) -> bool:
+        """Whether the columns were taken for single cells."""
+        return self.record.get("cells", False)
 
     def restore(self, found: Bicluster) -> Bicluster:
         """Turn a bicluster of `values` into one of the user's matrix, with names."""
@@ -47,7 +53,7 @@ class Prepared:
         kept = np.isin(bicluster.rows, self.rows)
         return Bicluster(
             np.searchsorted(self.rows, bicluster.rows[kept]),
-            np.searchsorted(self.columns, np.intersect1d(bicluster.columns, self.columns)),
+            np.isin(self.columns, bicluster.columns),
             signs=None if bicluster.signs is None else bicluster.signs[kept],
             weights=None if bicluster.weights is None else bicluster.weights[kept],
             activity=None if bicluster.activity is None else bicluster.activity[self.columns],
@@ -78,8 +84,8 @@ class Prepared:
                 "source": matrix.source,
                 **({"reading": matrix.reading} if matrix.reading else {}),
                 "shape": list(matrix.shape),
-                "n_missing": matrix.n_missing,
-                "checksum": matrix.checksum(),
+                "n_missing": (self.sample or matrix).n_missing,
+                "checksum": self.sample.checksum if self.sample else matrix.checksum(),
                 "row_names": matrix.row_names,
                 "column_names": matrix.column_names,
             },

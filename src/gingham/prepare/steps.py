@@ -1,12 +1,15 @@
 """The steps of preparation in their order, and their repetition from a record."""
 
+import os
+from copy import copy
 from typing import Any
 
 import numpy as np
 
 from gingham.checks import InputError, check_choice, check_count, check_number, counted, some_of
-from gingham.matrix import Matrix, Values, stored, submatrix
+from gingham.matrix import Matrix, Values, as_csr, column_totals, is_anndata, stored, submatrix
 from gingham.prepare.bulk import Bulk
+from gingham.prepare.cells import are_cells
 from gingham.prepare.diagnostics import row_notes, sample_notes
 from gingham.prepare.filtering import (
     MIN_COLUMNS,
@@ -29,6 +32,7 @@ from gingham.prepare.normalize import (
 )
 from gingham.prepare.prepared import Prepared
 from gingham.prepare.reads import MIN_COUNT, is_mostly_zeros, logged_count, one_read, size_factors
+from gingham.prepare.sampling import Sample
 
 _READ_BASED = ("counts", "sparse counts", "abundances")
 
@@ -41,21 +45,27 @@ def prepare(
     min_count: float = MIN_COUNT,
     top_variable: int | None = None,
     keep_constant: bool = False,
+    layer: str | None = None,
+    may_sample: bool = False,
 ) -> Prepared:
-    """Tell the kind of data, set aside what carries nothing, and normalise the rest."""
+    """Tell the kind of data, set aside what carries nothing, and normalise the rest.
+
+    With `may_sample`, the values of an atlas are those of a sample of its cells.
+    """
     if isinstance(data, Prepared):
         return data
     check_choice("normalize", normalize, NORMALIZATIONS)
     check_choice("kind", kind, ["auto", *KINDS])
     check_number("min_count", min_count)
     check_count("top_variable", top_variable, 2, optional=True)
-    matrix = Matrix.of(data)
+    matrix = Matrix.of(data, layer)
     if min(matrix.shape) < 2:
         raise InputError(
             f"The matrix is {matrix.shape[0]} × {matrix.shape[1]}; "
             "biclustering needs at least 2 rows and 2 columns."
         )
-    draft = _Draft(matrix, kind, keep_constant)
+    sample = Sample.drawn(matrix) if may_sample and normalize not in STANDARDIZATIONS else None
+    draft = _Draft(_sampled(matrix, sample) if sample else matrix, kind, keep_constant)
     if normalize == "auto":
         draft.mark_missing()
     draft.note_unusable()
@@ -64,7 +74,31 @@ def prepare(
         draft.drop_low_rows(min_count)
     if top_variable is not None and top_variable < len(draft.rows):
         draft.keep_most_variable(top_variable)
-    return draft.finish(normalize=normalize, min_count=float(min_count), top_variable=top_variable)
+    done = draft.finish(normalize=normalize, min_count=float(min_count), top_variable=top_variable)
+    return _of_whole(matrix, sample, done) if sample else done
+
+
+def _sampled(matrix: Matrix, sample: Sample) -> Matrix:
+    return Matrix(sample.values, matrix.row_names, [matrix.column_names[j] for j in sample.columns])
+
+
+def _of_whole(matrix: Matrix, sample: Sample, done: Prepared) -> Prepared:
+    """Only the empty cells are set aside, since all others will be scored."""
+    columns, totals = sample.columns[done.columns], column_totals(sample.values)[done.columns]
+    usual_total = float(np.median(totals / done.record.get("size_factors", 1)))
+    record = done.record | {
+        "cells": True,
+        "sample": {"columns": columns.tolist(), "total": usual_total},
+        "columns_set_aside": sample.empty_columns.tolist(),
+    }
+    notes = [
+        f"The search took {len(columns):,} of the {matrix.shape[1]:,} cells, favouring unusual "
+        "ones. Genes were filtered and tested in that sample, and then every cell was scored.",
+        *[f"Set aside {counted(len(sample.empty_columns), 'empty cell')}."]
+        * bool(len(sample.empty_columns)),
+    ]
+    sample = sample._replace(values=None)
+    return Prepared(matrix, done.values, done.rows, columns, record, notes + done.notes, sample)
 
 
 class _Draft:
@@ -83,6 +117,9 @@ class _Draft:
         source = "judged from the values" if kind == "auto" else "as given"
         self.notes = [f"The kind of data, {source}, is {self.kind!r}: {KINDS[self.kind]}."]
         self.treatment = self._treatment()
+        if are_cells(self.bulk, self.kind, len(self.columns)):
+            self.record["cells"] = True
+            self.notes.append("The columns were taken for single cells.")
 
     def _treatment(self) -> str:
         """The kind whose steps apply. Shares of a column's reads are treated as the reads are."""
@@ -214,26 +251,31 @@ class _Draft:
 
 def prepare_as_recorded(data: Any, run: dict[str, Any]) -> Prepared:
     """Repeat a run's preparation, after checking that this is the matrix that it used."""
-    matrix, recorded, record = Matrix.of(data), run["input"], dict(run["preparation"])
-    if matrix.checksum() != recorded["checksum"]:
+    recorded, record = run["input"], dict(run["preparation"])
+    has_layers = is_anndata(data) or isinstance(data, str | os.PathLike)
+    matrix = Matrix.of(data, recorded.get("reading", {}).get("layer") if has_layers else None)
+    sample = Sample.again(matrix, record["sample"]["columns"]) if "sample" in record else None
+    if (sample.checksum if sample else matrix.checksum()) != recorded["checksum"]:
         size = " × ".join(map(str, recorded["shape"]))
         raise InputError(
             f"This matrix ({matrix.shape[0]} × {matrix.shape[1]}) is not the one that the result "
             f"came from ({recorded['source'] or 'unnamed'}, {size}): the checksums differ. "
             "To score the biclusters on other data, use rank."
         )
-    names = recorded["row_names"], recorded["column_names"]
-    if (matrix.row_names, matrix.column_names) != names:
-        matrix = Matrix(matrix.values, *names, annotations=matrix.annotations)
+    matrix = copy(matrix)
+    matrix.row_names, matrix.column_names = recorded["row_names"], recorded["column_names"]
     rows = _others(record["rows_set_aside"], matrix.shape[0])
     columns = _others(record["columns_set_aside"], matrix.shape[1])
-    values = submatrix(matrix.values, rows, columns)
+    if sample:
+        columns, values = sample.columns, as_csr(sample.values)[rows]
+    else:
+        values = submatrix(matrix.values, rows, columns)
     if "kind" not in record:  # stored by 0.2.0
         record["kind"] = kind_of(Bulk(values))
         if len(record.get("size_factors", columns)) > len(columns):
             record["size_factors"] = _sizes_of(columns, matrix.values, record["size_factors"])
     values = transformed(with_missing(values, record), record)
-    return Prepared(matrix, values, rows, columns, record, [])
+    return Prepared(matrix, values, rows, columns, record, [], sample)
 
 
 def _sizes_of(columns: np.ndarray, values: Values, sizes: list[float]) -> list[float]:

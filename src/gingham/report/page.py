@@ -17,11 +17,13 @@ from gingham.report.html import templates
 from gingham.result import Biclustering
 from gingham.views import colors
 from gingham.views.closeup import Closeup, closeup
-from gingham.views.families import by_family
+from gingham.views.embedding import CellMap
+from gingham.views.families import by_family, enclosing
 from gingham.views.summary import bands, overlap_grid
 
 MOST_DRAWN = 200
 _MOST_TESTS, _MOST_BARS = 8, 3
+_MOST_LISTED = 2000  # columns of one bicluster; a million names would make the page heavy
 
 
 class Card(NamedTuple):
@@ -33,6 +35,8 @@ class Card(NamedTuple):
     sentence: str
     rows: list[str]
     view: Closeup | None
+    on_map: tuple[np.ndarray, colors.Scale] | None
+    parent: int | None
     gene_sets: list[dict[str, Any]]
     groups: list[dict[str, Any]]
     n_annotated: int | None
@@ -40,15 +44,21 @@ class Card(NamedTuple):
 
 def render_page(result: Biclustering, data: Prepared, meaning: Meaning) -> str:
     scale = colors.scale_for(data.values)
-    nouns = words.Nouns(*(("row", "column") if scale == colors.PRESENCE else ("gene", "sample")))
+    nouns = words.nouns_of(result.run, words.Nouns("gene", "sample"))
+    nouns = words.Nouns("row", "column") if scale == colors.PRESENCE else nouns
+    embedding = data.matrix.embedding
+    cell_map = CellMap.of(embedding.places) if embedding else None
+    parents = enclosing(result) if data.has_cells else {}
     placed = [data.narrow(one) for one in result[:MOST_DRAWN]]
     gene_sets, groups = _significant(meaning.enrichment), _significant(meaning.annotation_tests)
     n_annotated = meaning.collection.n_annotated(result) if meaning.collection else None
     cards = []
     for index, one in enumerate(track(result, "Drawing", len(result))):
-        number, view = index + 1, None
+        number, view, on_map = index + 1, None, None
         if index < MOST_DRAWN:
             view = closeup(data, placed[index], scale, _bars(meaning, groups.get(number, [])))
+            if cell_map and one.activity is not None:
+                on_map = cell_map.image(one.activity, one.columns)
         cards.append(
             Card(
                 number,
@@ -57,6 +67,8 @@ def render_page(result: Biclustering, data: Prepared, meaning: Meaning) -> str:
                 words.description(one, nouns),
                 list(dict.fromkeys(map(name_as_given, one.names_by_weight()))),
                 view,
+                on_map,
+                parents.get(number),
                 gene_sets.get(number, []),
                 groups.get(number, []),
                 None if n_annotated is None else int(n_annotated[index]),
@@ -71,6 +83,8 @@ def render_page(result: Biclustering, data: Prepared, meaning: Meaning) -> str:
         nouns=nouns,
         headline=words.headline(result, meaning, nouns),
         cards=cards,
+        embedding=embedding,
+        most_listed=_MOST_LISTED,
         scale=scale,
         bands=bands(data.values, placed, scale),
         overlaps=overlap_grid(placed),

@@ -42,6 +42,11 @@ _KINDS = {
     "block": "A block's entries follow a pattern better than the background predicts.",
 }
 
+_CELL_KINDS = {
+    "module": "A module is a program: its genes are higher in some cells, whatever their type.",
+    "sample group": "A sample group is an identity: a type or lineage of cells, with its markers.",
+}
+
 _RESPONSES = {
     "on/off": "It is on/off: its {columns} stand apart from the rest.",
     "graded": "It is graded: its activity changes by degrees.",
@@ -94,6 +99,10 @@ class Nouns(NamedTuple):
     row: str
     column: str
 
+    @property
+    def kinds(self) -> dict[str, str]:
+        return _KINDS | _CELL_KINDS if self.column == "cell" else _KINDS
+
     def fill(self, sentence: str) -> str:
         return sentence.format(row=self.row, rows=f"{self.row}s", columns=f"{self.column}s")
 
@@ -123,9 +132,13 @@ def order_sentence(result: Biclustering) -> str:
     return f"Biclusters are numbered by {order}, the best first."
 
 
+def nouns_of(run: dict[str, Any], otherwise: Nouns) -> Nouns:
+    return Nouns("gene", "cell") if run["preparation"].get("cells") else otherwise
+
+
 def kind_sentences(biclusters: Sequence[Bicluster], nouns: Nouns) -> list[str]:
     kinds = {one.kind for one in biclusters}
-    return [nouns.fill(sentence) for kind, sentence in _KINDS.items() if kind in kinds]
+    return [nouns.fill(sentence) for kind, sentence in nouns.kinds.items() if kind in kinds]
 
 
 def kind_label(bicluster: Bicluster) -> str:
@@ -138,7 +151,7 @@ def description(bicluster: Bicluster, nouns: Nouns) -> str:
         _PATTERNS.get(bicluster.pattern or ""),
         _RESPONSES.get(bicluster.response or ""),
         "Its {columns} are the high side." * (kind_label(bicluster) == "module, graded"),
-        _KINDS.get(bicluster.kind or ""),
+        nouns.kinds.get(bicluster.kind or ""),
     ]
     return nouns.fill(" ".join(filter(None, sentences)))
 
@@ -256,6 +269,11 @@ def _data_sentences(record: dict[str, Any]) -> list[str]:
     if (kind := record.get("kind")) in KINDS:
         source = "as given" if record.get("kind_given") else "judged from the values"
         sentences.append(f"The kind of data, {source}, was “{kind}” ({KINDS[kind]}).")
+    if sample := record.get("sample"):
+        sentences.append(
+            f"The search took {len(sample['columns']):,} cells, drawn with a preference for high "
+            "leverage; all cells were then assigned by discriminant analysis of their activities."
+        )
     if rule := record.get("low_rule"):
         sentences.append(
             f"A row needed {rule}, which set aside {record['n_low_rows']:,} as too low to measure."
@@ -270,6 +288,14 @@ def _test_sentences(result: Biclustering) -> list[str]:
         return [
             "They were weighed by their evidence against a background of independent cells, and "
             "those expected by chance or mostly repeating a better one were dropped."
+        ]
+    if result.run.get("background", {}).get("scale") == "cells":
+        return [
+            "Cells were clustered on principal components, with broad programs removed, and each "
+            "cluster was searched again. Identities are nodes of a tree of the clusters, and "
+            "programs come from independent component analysis. Markers of at least 1.5-fold were "
+            "chosen by a quasi-Poisson test, and each bicluster was tested on them, allowing for "
+            "the choice of genes and cells."
         ]
     return [
         "Each was tested on its own members, allowing for the search: as a module, against "

@@ -10,7 +10,7 @@ from gingham.scoring.covariance import N_POWER_STEPS
 from gingham.scoring.noise import N_ROUNDS
 
 # About five significant digits keep the files small, and are stored exactly.
-_DECIMALS = 5
+DECIMALS = 5
 # A relative variance below this is rounding error.
 _NO_VARIANCE = 1e-14
 
@@ -23,11 +23,11 @@ def with_activity(values: Values, bicluster: Bicluster) -> Bicluster:
     for _ in range(N_ROUNDS):
         activity = members.activity(weights)
         # A weight of 0 would have no sign.
-        weights = signs * np.maximum(np.abs(members.correlations(activity)), 10.0**-_DECIMALS)
+        weights = signs * np.maximum(np.abs(members.correlations(activity)), 10.0**-DECIMALS)
     return bicluster.replace(
         signs=signs,
-        weights=weights.round(_DECIMALS),
-        activity=np.where(members.is_measured, activity.round(_DECIMALS - 1) + 0.0, np.nan),
+        weights=weights.round(DECIMALS),
+        activity=np.where(members.is_measured, activity.round(DECIMALS - 1) + 0.0, np.nan),
     )
 
 

@@ -14,19 +14,28 @@ RELATED = 0.4
 
 
 def in_order(background: Background, biclusters: list[Bicluster]) -> list[Bicluster]:
+    if not biclusters:
+        return []
+    activities = background.shared(biclusters)
+    return ordered(biclusters, activities, activities @ background.filled.T, background.spreads)
+
+
+def ordered(
+    biclusters: list[Bicluster],
+    activities: np.ndarray,
+    correlations: np.ndarray,
+    spreads: np.ndarray,
+) -> list[Bicluster]:
     """Nearly all are far beyond chance in real data, so evidence cannot order them.
 
     A gene counts by the share of its variance that the bicluster explains, beyond the share for an
     average gene and beyond any earlier bicluster that runs the same way, times its spread. The
     score is the number of genes times the square of their mean count, so that padding lowers it.
+    `activities` are unit rows, and `correlations` are theirs with every gene.
     """
-    if not biclusters:
-        return []
-    activities = background.shared(biclusters)
     owners = np.repeat(np.arange(len(biclusters)), [len(one.rows) for one in biclusters])
     rows = np.concatenate([one.rows for one in biclusters])
     signs = np.concatenate([one.signs for one in biclusters])
-    correlations = activities @ background.filled.T
     own = np.maximum(signs * correlations[owners, rows], 0)
     usual = (np.vecdot(correlations, correlations) / correlations.shape[1])[owners]
     likeness = np.maximum(activities @ activities.T, 0)
@@ -34,7 +43,7 @@ def in_order(background: Background, biclusters: list[Bicluster]) -> list[Biclus
     new = own  # each member's least semi-partial correlation, given an earlier bicluster
     sizes, is_left, order, scores = np.bincount(owners), np.ones(len(biclusters), bool), [], []
     while is_left.any():
-        counts = np.minimum(new**2, own**2 - usual) * background.spreads[rows]
+        counts = np.minimum(new**2, own**2 - usual) * spreads[rows]
         left = np.bincount(owners, counts).clip(0) ** 2 / sizes
         best = int(np.argmax(np.where(is_left, left, -1)))
         order.append(best)
@@ -42,11 +51,11 @@ def in_order(background: Background, biclusters: list[Bicluster]) -> list[Biclus
         is_left[best] = False
         known = likeness[best, owners] * signs * correlations[best, rows]
         new = np.clip((own - known) / unshared[best, owners], 0, new)
-    ordered = [biclusters[index] for index in order]
-    families = _families(ordered, activities[order], len(background.values))
+    listed = [biclusters[index] for index in order]
+    families = _families(listed, activities[order], len(spreads))
     return [
         one.replace(family=family, scores=one.scores | {ORDER: score})
-        for one, score, family in zip(ordered, scores, families, strict=True)
+        for one, score, family in zip(listed, scores, families, strict=True)
     ]
 
 

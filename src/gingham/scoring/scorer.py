@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -51,6 +52,15 @@ class Scorer:
     def independent(self) -> "Scorer":
         """As if the samples did not correlate."""
         return replace(self, background=replace(self.background, has_factors=False))
+
+    def describe(self) -> dict[str, Any]:
+        """Every choice that the data made, for the record of a run."""
+        return {
+            "scale": self.background.scale,
+            "row_levels": bool(self.of_blocks.noise.has_row_levels),
+            "correlated_samples": self.of_blocks.is_correlated,
+            "grid": self.grid is not None,
+        }
 
     def warm_up(self) -> None:
         """Fit now what many tests will share, or each thread would do so."""

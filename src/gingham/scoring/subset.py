@@ -2,19 +2,16 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.kernels.streams import fixed_stream
 from gingham.matrix import Values, dense, row_variances, stored, submatrix
+from gingham.prepare.cells import MOST_ENTRIES, is_too_large
 from gingham.scoring.covariance import MOST_AXES
 from gingham.scoring.findings import FALSE_ALARM
 from gingham.scoring.scorer import MODELS, Scorer
-
-# The most entries of a mostly empty matrix to make dense: 2,000 genes in 8,000 cells, say.
-MOST_ENTRIES = 16_000_000
 
 _BYTES_PER_ENTRY = 90  # measured
 
@@ -24,12 +21,6 @@ def memory_needed(values: Values) -> float:
     if is_too_large(values):
         return _BYTES_PER_ENTRY * MOST_ENTRIES + 24.0 * int(np.count_nonzero(stored(values)))
     return _BYTES_PER_ENTRY * np.prod(values.shape, dtype=float)
-
-
-def is_too_large(values: Values) -> bool:
-    """The content decides, and never the storage."""
-    size, entries = np.prod(values.shape, dtype=float), stored(values)
-    return bool(size > max(MOST_ENTRIES, 2 * np.count_nonzero(entries)) and not (entries < 0).any())
 
 
 @dataclass(frozen=True)
@@ -71,17 +62,6 @@ class Subset:
         if not self.is_whole:  # a block could not be followed into the other columns
             models = ["contrast"] if {"level", "contrast"} & set(models) else []
         return Scorer.of(self.values, models, false_alarm)
-
-    def describe(self, scorer: Scorer) -> dict[str, Any]:
-        """Every choice that the data made, for the record of a run."""
-        background = scorer.of_blocks if self.is_whole else scorer.background
-        return {
-            "scale": scorer.background.scale,
-            "row_levels": bool(background.noise.has_row_levels),
-            "correlated_samples": background.is_correlated,
-            "grid": scorer.grid is not None,
-            "subset": None if self.is_whole else list(self.values.shape),
-        }
 
     def narrow(self, place: Bicluster) -> Bicluster:
         return Bicluster(np.isin(self.rows, place.rows), np.isin(self.columns, place.columns))

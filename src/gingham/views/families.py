@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from gingham.bicluster import Bicluster
 
 
@@ -29,3 +31,20 @@ def by_family(biclusters: Sequence[Bicluster]) -> list[Kin]:
     for number, bicluster in enumerate(biclusters, start=1):
         families.setdefault(bicluster.family or -number, []).append(number)
     return [Kin(number, family) for family in families.values() for number in family]
+
+
+def enclosing(biclusters: Sequence[Bicluster]) -> dict[int, int]:
+    """For each sample group within another, the number of the smallest that holds its columns."""
+    groups = [
+        (len(one.columns), number, one.columns)
+        for number, one in enumerate(biclusters, start=1)
+        if one.kind == "sample group"
+    ]
+    groups.sort(key=lambda group: (-group[0], group[1]))
+    smallest = np.zeros(max((group[2][-1] + 1 for group in groups), default=0), dtype=int)
+    parents = {}
+    for _, number, columns in groups:
+        if smallest[columns[0]] and np.ptp(smallest[columns]) == 0:
+            parents[number] = int(smallest[columns[0]])
+        smallest[columns] = number
+    return parents

@@ -38,11 +38,12 @@ class SampleClusters(NamedTuple):
         neighbours = with_neighbours(unit_rows(by_variable), pivots, "Comparing samples")
         return cls(with_both_sides(np.vstack(masks), fewest), neighbours)
 
-    def mixing(self, groups: np.ndarray) -> np.ndarray:
-        """The pairs of neighbours that a group separates, relative to a random one of its size."""
-        sides, shares = groups[..., self.neighbours], groups.mean(axis=-1)
-        crossing = np.mean(sides[..., 1:] != sides[..., :1], axis=(-2, -1))
-        return crossing / np.maximum(2 * shares * (1 - shares), np.finfo(float).eps)
+
+def mixing(groups: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
+    """The pairs of neighbours that each group separates, relative to a random one of its size."""
+    sides, shares = groups[..., neighbours], groups.mean(axis=-1)
+    crossing = np.mean(sides[..., 1:] != sides[..., :1], axis=(-2, -1))
+    return crossing / np.maximum(2 * shares * (1 - shares), np.finfo(float).eps)
 
 
 def _top_nodes(places: np.ndarray) -> np.ndarray:

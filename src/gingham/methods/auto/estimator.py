@@ -1,6 +1,5 @@
 """The estimator."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -10,16 +9,16 @@ import numpy as np
 from gingham.bicluster import Bicluster
 from gingham.checks import check_choice, check_count, check_number
 from gingham.kernels.slabs import sharing_work
-from gingham.methods.auto.cells import followed, grown_groups
-from gingham.methods.auto.counts import Counts
+from gingham.matrix import dense, stored
+from gingham.methods.auto.cells import find_in_cells
 from gingham.methods.auto.search import Search
 from gingham.methods.base import Biclusterer
 from gingham.prepare import Prepared
+from gingham.prepare.cells import N_VARIABLE, is_too_large
 from gingham.scoring.findings import FALSE_ALARM, evidence_of, is_at_least
 from gingham.scoring.order import in_order
-from gingham.scoring.scorer import MODELS
-from gingham.scoring.selection import screen
-from gingham.scoring.subset import Subset, is_too_large, memory_needed
+from gingham.scoring.scorer import MODELS, Scorer
+from gingham.scoring.subset import memory_needed
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -41,6 +40,7 @@ class AutoBiclustering(Biclusterer):
     """
 
     ranks_its_output: ClassVar[bool] = True
+    samples_cells: ClassVar[bool] = True
 
     patterns: str | Sequence[str] = MODELS
     min_rows: int = 4
@@ -66,7 +66,19 @@ class AutoBiclustering(Biclusterer):
             else [self.patterns]
         )
 
+    def _takes_for_cells(self, data: Prepared) -> bool:
+        """Blocks alone can still be sought in cells, as far as a dense copy allows."""
+        return (
+            bool(data.sample)
+            or is_too_large(data.values)
+            or (data.has_cells and "contrast" in self._models())
+        )
+
     def _memory_needed(self, data: Prepared) -> float:
+        if self._takes_for_cells(data):
+            return 40.0 * np.count_nonzero(stored(data.values)) + 16.0 * N_VARIABLE * len(
+                data.columns
+            )
         return memory_needed(data.values)
 
     def _search(
@@ -78,20 +90,20 @@ class AutoBiclustering(Biclusterer):
                 f"The matrix is smaller than the smallest bicluster, {smallest[0]} × {smallest[1]}."
             )
             return []
+        threshold = -np.log(self.false_alarm)
         with sharing_work(self.n_jobs):
-            counts = Counts(data.values) if is_too_large(data.values) else None
-            grown = grown_groups(counts, self.effort, rng) if counts else []
-            subset = Subset.of(data.values, grown)
+            if self._takes_for_cells(data):
+                self.background_ = {"scale": "cells"}
+                if not {"level", "contrast"} & set(self._models()):
+                    return []
+                return find_in_cells(data.values, smallest, threshold, rng)
             # A strict level cuts the list; it must not keep a block in the background of others.
-            scorer = subset.scorer(self._models(), max(self.false_alarm, FALSE_ALARM))
-            self.background_ = subset.describe(scorer)
+            false_alarm = max(self.false_alarm, FALSE_ALARM)
+            scorer = Scorer.of(dense(data.values), self._models(), false_alarm)
+            self.background_ = scorer.describe()
             found = Search(smallest, self.effort, rng, notes).run(scorer)
-            if counts and scorer.models:
-                notes += subset.notes
-                found = screen(scorer, [subset.narrow(one) for one in grown], Counter()) + found
-            found = [one for one in found if evidence_of(one) > -np.log(self.false_alarm)]
+            found = [one for one in found if evidence_of(one) > threshold]
             found = in_order(scorer.background, found)
-            found = followed(counts, subset, found, grown) if counts else found
         return [one for one in found if is_at_least(one, smallest)]
 
     def _record(self) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.kernels.slabs import shared_map
-from gingham.methods.auto.clusters import SampleClusters, with_both_sides
+from gingham.methods.auto.clusters import SampleClusters, mixing, with_both_sides
 from gingham.methods.auto.modules import CORE
 from gingham.methods.auto.seeds import BATCH
 from gingham.scoring.background import Background
@@ -36,7 +36,7 @@ def find_groups(
 
     def gains_of(groups: np.ndarray) -> np.ndarray:
         gains = np.maximum(z_scores(background, groups) ** 2 - explained, 0) @ background.spreads**2
-        return gains * np.exp(-MIXING_PENALTY * clusters.mixing(groups))
+        return gains * np.exp(-MIXING_PENALTY * mixing(groups, clusters.neighbours))
 
     batches = np.array_split(candidates, len(candidates) // BATCH + 1)
     gains = np.concatenate(shared_map(gains_of, batches, "Finding sample groups"))

@@ -1,0 +1,79 @@
+"""From counts to biclusters: take out broad programs, cluster the cells, and name their tree."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gingham.bicluster import Bicluster
+from gingham.kernels.sets import incidence
+from gingham.kernels.slabs import shared_map
+from gingham.matrix import Values
+from gingham.methods.auto.cells.components import Cells, Components, directions
+from gingham.methods.auto.cells.markers import identities, program
+from gingham.methods.auto.cells.programs import independent_sets, without_programs
+from gingham.methods.auto.cells.types import centres_of, find_types
+from gingham.prepare.cells import logged, variance_floor
+from gingham.progress import step
+from gingham.scoring.covariance import unit_rows
+from gingham.scoring.findings import as_mask, evidence_of, is_at_least
+from gingham.scoring.noise import N_ROUNDS
+from gingham.scoring.order import ordered
+from gingham.scoring.selection import MOST_SHARED, is_same_split
+from gingham.scoring.splits import response
+
+
+def find_in_cells(
+    values: Values, smallest: tuple[int, int], threshold: float, rng: np.random.Generator
+) -> list[Bicluster]:
+    """Identities are sample groups, and programs are modules."""
+    with step("Comparing cells"):
+        cells = Cells.of(values)
+        places = Components.of(cells, rng).places
+    if not places.shape[1]:
+        return []
+    with step("Finding programs"):
+        sets = independent_sets(places)
+        dividing, places = without_programs(sets, places, rng)
+    # Each program doubles the strata, so only the clearest make them.
+    strata = np.unique(dividing[:N_ROUNDS], axis=1, return_inverse=True)[1]
+    cells = replace(cells, strata=strata)
+    types = find_types(cells, places, rng)
+    centres = centres_of(directions(places), types)
+    programs = shared_map(
+        lambda one: program(cells, types, centres, one), list(sets), "Finding markers"
+    )
+    kept: list[Bicluster] = []
+    for one in identities(cells, types, centres) + sorted(programs, key=evidence_of)[::-1]:
+        is_valid = is_at_least(one, smallest) and evidence_of(one) > threshold
+        if is_valid and not (one.kind == "module" and _repeats(one, kept, len(cells))):
+            kept.append(one)
+    return _in_order(cells, kept) if kept else []
+
+
+def _repeats(candidate: Bicluster, earlier: list[Bicluster], n_cells: int) -> bool:
+    members = as_mask(candidate.columns, n_cells)
+    return any(
+        is_same_split(members, as_mask(one.columns, n_cells))
+        or (one.kind == "module" and np.isin(candidate.rows, one.rows).mean() > MOST_SHARED)
+        for one in earlier
+    )
+
+
+def _in_order(cells: Cells, found: list[Bicluster]) -> list[Bicluster]:
+    """With their responses and their families."""
+    logs, n_cells = logged(cells.counts, cells.sizes), len(cells)
+    means = logs.mean(axis=0)
+    variances = logs.power(2).mean(axis=0) - means**2
+    spreads = np.sqrt(variances + variance_floor(n_cells))
+    weights = incidence([one.rows for one in found], len(means)) / spreads
+    activities = (logs @ weights.toarray().T.astype(np.float32)).T
+    activities = unit_rows(activities - activities.mean(axis=1, keepdims=True))
+    correlations = activities @ logs / (spreads * np.sqrt(n_cells))
+    found = [
+        one.replace(response=response(activity, as_mask(one.columns, n_cells)))
+        for one, activity in zip(found, activities, strict=True)
+    ]
+    found = ordered(found, activities, correlations, np.ones(len(means)))
+    # A program is strongest in some type, but is no part of it.
+    keys = list(dict.fromkeys((one.kind, one.family) for one in found))
+    return [one.replace(family=keys.index((one.kind, one.family)) + 1) for one in found]

@@ -1,0 +1,95 @@
+"""The finest clusters of cells that genes tell apart."""
+
+from itertools import combinations
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+
+from gingham.kernels.discriminant import reassigned
+from gingham.methods.auto.cells.components import Cells, Components, directions, neighbours_of
+from gingham.methods.auto.modules import CORE
+from gingham.prepare.cells import Totals
+from gingham.progress import track
+from gingham.scoring.counts import Comparison
+from gingham.scoring.noise import N_ROUNDS
+
+# The fewest cells of a type.
+FEWEST = 5
+# The fold change of the genes that keep two clusters apart.
+DISTINCT_FOLD = 2.0
+# How far two clusters' neighbours may mix, relative to chance. Beyond it they are one gradient.
+MOST_MIXED = 0.15
+
+
+def find_types(cells: Cells, places: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each cell's number. Every cluster is searched again, on the genes that vary within it."""
+    types, axes = _clusters(cells, places, rng), [directions(places)]
+    pending = list(np.unique(types)) if types.any() else []
+    for number in track(pending, "Finding subtypes", 2 * len(pending)):
+        members = np.flatnonzero(types == number)
+        own = Components.of(cells[members], rng)
+        parts = _clusters(cells[members], own.places, rng)
+        if parts.any():
+            centres = centres_of(own.places, parts)
+            axes.append(own.project(cells) @ (centres[1:] - centres[0]).T)
+            pending += [number, *range(types.max() + 1, types.max() + 1 + parts.max())]
+            types[members] = np.where(parts, types.max() + parts, number)
+    # With all axes at hand, a cell can leave a cluster that it was given too early.
+    places = np.hstack(axes)
+    places = (places - places.mean(axis=0)) / places.std(axis=0)
+    return np.unique(reassigned(places, types, N_ROUNDS), return_inverse=True)[1]
+
+
+def centres_of(places: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return np.array([places[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
+
+
+def _clusters(cells: Cells, places: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Cut Ward's tree too finely, and then join the clusters that are not distinct."""
+    if not places.shape[1] or len(cells) < 2 * N_ROUNDS * FEWEST:
+        return np.zeros(len(cells), dtype=int)
+    places = directions(places)
+    neighbours = neighbours_of(places, rng)
+    pivots, count = neighbours[:, 0], min(places.shape[1] + N_ROUNDS, len(cells) // (2 * FEWEST))
+    labels = fcluster(linkage(places[pivots], "ward"), count, "maxclust")
+    labels = np.unique(reassigned(places, labels, N_ROUNDS, pivots), return_inverse=True)[1]
+
+    totals, centres = cells.totals(labels), centres_of(places, labels)
+    dispersions, sizes = totals.dispersions(), np.bincount(labels)
+    links = np.zeros((len(sizes), len(sizes)))
+    np.add.at(links, (labels[neighbours[:, :1]], labels[neighbours[:, 1:]]), 1)
+
+    def are_distinct(first: np.ndarray, second: np.ndarray) -> bool:
+        out_of = [links[one].sum() + 1 for one in (first, second)]
+        crossing = first @ (links + links.T) @ second / (2 * np.prod(out_of) / sum(out_of))
+        sides = totals.joined(first), totals.joined(second)
+        return (
+            min(sizes @ first, sizes @ second) >= FEWEST
+            and crossing < MOST_MIXED
+            and any(_has_markers(*pair, dispersions) for pair in (sides, sides[::-1]))
+        )
+
+    groups = np.eye(len(sizes), dtype=bool)
+    while pair := next(
+        (pair for pair in _near_pairs(groups * sizes, centres) if not are_distinct(*groups[pair])),
+        None,
+    ):
+        groups[pair[0]] |= groups[pair[1]]
+        groups = np.delete(groups, pair[1], axis=0)
+    return groups.argmax(axis=0)[labels]
+
+
+def _near_pairs(weights: np.ndarray, centres: np.ndarray) -> list[list[int]]:
+    """Each group of clusters with the two nearest to it, the closest pairs first."""
+    means = weights @ centres / weights.sum(axis=1, keepdims=True)
+    distances = np.linalg.norm(means[:, None] - means, axis=2)
+    is_near = np.argsort(np.argsort(distances, axis=1), axis=1) <= 2
+    pairs = [
+        [i, j] for i, j in combinations(range(len(means)), 2) if is_near[i, j] or is_near[j, i]
+    ]
+    return sorted(pairs, key=lambda pair: distances[*pair])
+
+
+def _has_markers(inside: Totals, outside: Totals, dispersions: np.ndarray) -> bool:
+    genes = Comparison.of(inside, outside, dispersions)
+    return bool(np.sum(genes.is_marker & (genes.folds > DISTINCT_FOLD)) >= CORE)

@@ -1,0 +1,187 @@
+"""Telling single cells from other data, and undoing whatever was done to their counts."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from gingham.kernels.jit import jit
+from gingham.matrix import Values, as_csr, dense, stored
+from gingham.prepare.bulk import Bulk, is_rare, share
+from gingham.prepare.filtering import MIN_COLUMNS, has_few_distinct_rows
+
+FEWEST_CELLS = 200  # with fewer, types are too small to cluster, and the general search does well
+SURELY_CELLS = 1000  # a smaller table of few single reads is more likely of microbes or tissues
+MOST_ENTRIES = 16_000_000  # of a mostly empty matrix to make dense: 2,000 genes in 8,000 cells
+N_VARIABLE = 1200  # genes for the principal components; more add mostly noise
+_STRAY_CELLS = 25  # a gene seen in fewer counts for less
+_GENE_LEVEL, _CELL_LEVEL = 0.03, 0.25  # quantiles that are still single reads
+_STEEPNESS = 4  # in logged data a second read adds about a quarter to the value of the first
+
+
+def is_too_large(values: Values) -> bool:
+    """For a dense copy. The content decides, and never the storage."""
+    size, entries = np.prod(values.shape, dtype=float), stored(values)
+    return bool(size > max(MOST_ENTRIES, 2 * np.count_nonzero(entries)) and not (entries < 0).any())
+
+
+def are_cells(bulk: Bulk, kind: str, n_columns: int) -> bool:
+    """Many columns, in which a third of the entries or more are not detected."""
+    block = bulk.block
+    if n_columns < FEWEST_CELLS or kind in ("binary", "proportions", "intensities"):
+        return False
+    at_floor = block == np.fmin.reduce(block, axis=1)[:, None]
+    if min(block.shape) < FEWEST_CELLS / 2 or share(at_floor) < 1 / 3:
+        return False
+    if has_few_distinct_rows(block) or np.ptp(np.quantile(at_floor.mean(axis=1), [0.1, 0.9])) == 0:
+        return False
+    return n_columns >= SURELY_CELLS or share(Scaling.of(block).counts(block).data < 2) > 1 / 4
+
+
+class Scaling(NamedTuple):
+    """Each gene's value where it is not detected, and its unit, if genes were scaled apart."""
+
+    floors: np.ndarray
+    units: np.ndarray | None
+
+    @classmethod
+    def of(cls, values: Values) -> "Scaling":
+        floors = np.zeros(values.shape[0])
+        if not is_rare(stored(values) < 0):
+            floors = np.nan_to_num(np.fmin.reduce(dense(values), axis=1))
+        by_cell = _detected(values, floors)
+        by_cell.data[np.isnan(by_cell.data)] = 0
+        by_cell.eliminate_zeros()
+        if 2 * np.sum(_ranks(by_cell.indptr, by_cell.data) == 1) > 3 * by_cell.shape[0]:
+            return cls(floors, None)  # a cell's single reads are all equal
+        if floors.any():  # the highest values were probably clipped
+            given = dense(values)
+            by_cell = _detected(np.where(given < np.nanmax(given), given, floors[:, None]), floors)
+        # Most entries are single reads, so the low ones give the units of both genes and cells.
+        by_gene, of_cells = as_csr(by_cell.T), np.ones(values.shape[1])
+        for _ in range(3):
+            units = _low(by_gene.indptr, by_gene.data / of_cells[by_gene.indices], _GENE_LEVEL)
+            of_cells = _low(by_cell.indptr, by_cell.data / units[by_cell.indices], _CELL_LEVEL)
+        return cls(floors, units)
+
+    def counts(self, values: Values) -> sparse.csr_array:
+        """Cells by genes: about the reads where they are few, and growing slowly beyond.
+
+        A value's rank among the distinct ones of its cell is the same for raw, normalised and
+        logged counts. A missing value gets its gene's mean.
+        """
+        by_cell = _detected(values, self.floors)
+        is_gap = np.isnan(by_cell.data)
+        gaps = sparse.csr_array((is_gap, by_cell.indices, by_cell.indptr), by_cell.shape, copy=True)
+        if is_gap.any():
+            by_cell.data[is_gap] = 0
+            by_cell.eliminate_zeros()
+        if self.units is None:
+            by_cell.data = _ranks(by_cell.indptr, by_cell.data)
+        else:
+            ratios = by_cell.data / self.units[by_cell.indices]
+            ratios /= np.repeat(_low(by_cell.indptr, ratios, _CELL_LEVEL), np.diff(by_cell.indptr))
+            by_cell.data = 1 + _STEEPNESS * np.log(np.maximum(ratios, 1), dtype=np.float32)
+        if is_gap.any():
+            means = by_cell.sum(axis=0) / np.maximum(by_cell.shape[0] - gaps.sum(axis=0), 1)
+            by_cell = sparse.csr_array(by_cell + gaps * means, dtype=np.float32)
+        return by_cell
+
+
+def _detected(values: Values, floors: np.ndarray) -> sparse.csr_array:
+    """A copy with cells in rows."""
+    values = dense(values) - floors[:, None] if floors.any() else values
+    by_cell = values.T if sparse.issparse(values) else sparse.csr_array(values).T
+    by_cell = by_cell.astype(float) if by_cell.format == "csr" else as_csr(by_cell)
+    np.maximum(by_cell.data, 0, out=by_cell.data)
+    by_cell.eliminate_zeros()
+    return by_cell
+
+
+@jit
+def _ranks(starts: np.ndarray, entries: np.ndarray) -> np.ndarray:
+    """Within each run of entries, among its distinct values. Those are few, so none is sorted."""
+    ranks, distinct = np.empty(len(entries), np.float32), np.empty(len(entries))
+    for run in range(len(starts) - 1):
+        n_distinct = 0
+        for value in entries[starts[run] : starts[run + 1]]:
+            place = np.searchsorted(distinct[:n_distinct], value)
+            if place == n_distinct or distinct[place] != value:
+                for later in range(n_distinct, place, -1):
+                    distinct[later] = distinct[later - 1]
+                distinct[place], n_distinct = value, n_distinct + 1
+        for entry in range(starts[run], starts[run + 1]):
+            ranks[entry] = np.searchsorted(distinct[:n_distinct], entries[entry]) + 1
+    return ranks
+
+
+def _low(starts: np.ndarray, entries: np.ndarray, level: float) -> np.ndarray:
+    """A quantile of the positive entries of each run. Without any, it is infinite."""
+    runs = (np.sort(run[run > 0]) for run in np.split(entries, starts[1:-1]))
+    return np.array([run[int(level * len(run))] if len(run) else np.inf for run in runs])
+
+
+def variance_floor(n_cells: int) -> float:
+    """Added to each gene's variance, so that a few stray reads make no principal component."""
+    return _STRAY_CELLS / max(n_cells, SURELY_CELLS * 5)
+
+
+def logged(counts: sparse.csr_array, sizes: np.ndarray) -> sparse.csr_array:
+    entries = np.log1p(counts.data / np.repeat(sizes.astype(np.float32), np.diff(counts.indptr)))
+    return sparse.csr_array((entries, counts.indices, counts.indptr), counts.shape)
+
+
+class Totals(NamedTuple):
+    """Sums over cells, by group, by stratum and, in the last three, by gene."""
+
+    n_cells: np.ndarray
+    sizes: np.ndarray
+    counts: np.ndarray
+    n_detected: np.ndarray
+    squares: np.ndarray  # of the counts, each over its cell's size
+
+    @classmethod
+    def of(
+        cls, counts: sparse.csr_array, sizes: np.ndarray, groups: np.ndarray, strata: np.ndarray
+    ) -> "Totals":
+        """Groups and strata are numbered from 0."""
+        shape = groups.max() + 1, strata.max() + 1
+        bins = np.ravel_multi_index((groups, strata), shape)
+        sums = np.zeros((3, shape[0] * shape[1], counts.shape[1]))
+        _add_up(counts.indptr, counts.indices, counts.data, sizes, bins, sums)
+        by_cell = (np.bincount(bins, one, len(sums[0])) for one in (np.ones(len(bins)), sizes))
+        return cls(*(one.reshape(*shape, -1) for one in (*by_cell, *sums)))
+
+    def joined(self, groups: np.ndarray) -> "Totals":
+        """By stratum alone, for the groups in this mask."""
+        return Totals(*(one[groups].sum(axis=0) for one in self))
+
+    def dispersions(self) -> np.ndarray:
+        """Each gene's variance within the bins, over that of Poisson counts (Pearson's χ²)."""
+        rates = self.counts / np.maximum(self.sizes, np.finfo(float).tiny)
+        is_seen = rates > 0
+        pearson = np.sum(self.squares / np.where(is_seen, rates, 1) - self.counts, axis=(0, 1))
+        return pearson / np.maximum(np.sum((self.n_cells - 1) * is_seen, axis=(0, 1)), 1)
+
+    def variable_genes(self) -> np.ndarray:
+        """Those that are most clearly more dispersed than Poisson counts."""
+        n_detected = self.n_detected.sum(axis=(0, 1))
+        excess = (self.dispersions() - 1) / np.sqrt(2 / self.n_cells.sum() + 1 / (n_detected + 1))
+        genes = np.flatnonzero(n_detected >= MIN_COLUMNS)
+        return np.sort(genes[np.argsort(-excess[genes], kind="stable")[:N_VARIABLE]])
+
+
+@jit
+def _add_up(
+    starts: np.ndarray,
+    genes: np.ndarray,
+    counts: np.ndarray,
+    sizes: np.ndarray,
+    groups: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    for cell, group in enumerate(groups):
+        for entry in range(starts[cell], starts[cell + 1]):
+            sums[0, group, genes[entry]] += counts[entry]
+            sums[1, group, genes[entry]] += 1
+            sums[2, group, genes[entry]] += counts[entry] ** 2 / sizes[cell]
