@@ -13,7 +13,7 @@ from gingham.prepare.filtering import MIN_COLUMNS, has_few_distinct_rows
 FEWEST_CELLS = 200  # with fewer, types are too small to cluster, and the general search does well
 SURELY_CELLS = 1000  # a smaller table of few single reads is more likely of microbes or tissues
 MOST_ENTRIES = 16_000_000  # of a mostly empty matrix to make dense: 2,000 genes in 8,000 cells
-N_VARIABLE = 1200  # genes for the principal components; more add mostly noise
+N_VARIABLE = 2000  # genes for the principal components; more add mostly noise
 _STRAY_CELLS = 25  # a gene seen in fewer counts for less
 _GENE_LEVEL, _CELL_LEVEL = 0.03, 0.25  # quantiles that are still single reads
 _STEEPNESS = 4  # in logged data a second read adds about a quarter to the value of the first
@@ -155,6 +155,10 @@ class Totals(NamedTuple):
     def joined(self, groups: np.ndarray) -> "Totals":
         """By stratum alone, for the groups in this mask."""
         return Totals(*(one[groups].sum(axis=0) for one in self))
+
+    def at(self, strata: np.ndarray) -> "Totals":
+        """Of totals by stratum alone."""
+        return Totals(*(one[strata] for one in self))
 
     def dispersions(self) -> np.ndarray:
         """Each gene's variance within the bins, over that of Poisson counts (Pearson's χ²)."""

@@ -20,6 +20,8 @@ from gingham.prepare.kinds import kind_of
 
 _N_PILOT_PARTS = 8  # spread over the file, whose cells may be sorted
 _MOST_AXES = 50
+_EDGE_MARGIN = 1.2
+_FAR = 3.0  # standard deviations along an axis, within which a cell is nothing unusual
 
 
 class Sample(NamedTuple):
@@ -49,10 +51,10 @@ class Sample(NamedTuple):
         n_filled, sizes = int(np.count_nonzero(sizes)), sizes / np.median(sizes[sizes > 0])
         on_genes = partial(_logs, scaling, genes)
         sums = over_parts(parts, partial(_moments, on_genes), "Comparing genes", sizes)
-        axes, centre = _axes(reduce(np.add, sums) / n_filled, n_filled)
+        axes = _Axes.of(reduce(np.add, sums) / n_filled, n_filled)
         # Without the empty droplets there may be few enough to take all.
         draws = fixed_stream().random(len(sizes)) * n_filled / MOST_CELLS * (n_filled > MOST_CELLS)
-        return cls._of(parts, partial(_is_drawn, on_genes, axes, centre), sizes, draws)
+        return cls._of(parts, partial(_is_drawn, on_genes, axes), sizes, draws)
 
     @classmethod
     def again(cls, matrix: Matrix, columns: list[int]) -> "Sample":
@@ -129,30 +131,38 @@ def _add_products(
                 row[genes[second]] += value * logs[second]
 
 
-def _axes(moments: np.ndarray, n_cells: int) -> tuple[np.ndarray, np.ndarray]:
-    """Those beyond the Marchenko-Pastur edge, scaled to unit variance; and the mean on them."""
-    products, means = moments[:-1], moments[-1]
-    covariance = products + np.tril(products, -1).T - np.outer(means, means)
-    spreads = np.sqrt(covariance.diagonal() + variance_floor(n_cells))
-    with running_kernels():
-        variances, axes = np.linalg.eigh(covariance / np.outer(spreads, spreads))
-        n_real = np.clip(
-            np.sum(variances > (1 + np.sqrt(len(means) / n_cells)) ** 2), 1, _MOST_AXES
-        )
-        axes = axes[:, -n_real:] / np.sqrt(variances[-n_real:]) / spreads[:, None]
-        return axes, means @ axes
+class _Axes(NamedTuple):
+    """Principal axes at unit variance, the mean on each, and its share of variance beyond noise."""
+
+    loadings: np.ndarray
+    centre: np.ndarray
+    signals: np.ndarray
+
+    @classmethod
+    def of(cls, moments: np.ndarray, n_cells: int) -> "_Axes":
+        """Those well beyond the Marchenko-Pastur edge."""
+        products, means = moments[:-1], moments[-1]
+        covariance = products + np.tril(products, -1).T - np.outer(means, means)
+        spreads = np.sqrt(covariance.diagonal() + variance_floor(n_cells))
+        with running_kernels():
+            variances, axes = np.linalg.eigh(covariance / np.outer(spreads, spreads))
+            edge = np.median(variances) * (1 + _EDGE_MARGIN * np.sqrt(len(means) / n_cells)) ** 2
+            kept = np.flatnonzero(variances > edge)[-_MOST_AXES:]
+            loadings = axes[:, kept] / np.sqrt(variances[kept]) / spreads[:, None]
+            return cls(loadings, means @ loadings, 1 - np.median(variances) / variances[kept])
 
 
 def _is_drawn(
     on_genes: Callable[..., sparse.csr_array],
-    axes: np.ndarray,
-    centre: np.ndarray,
+    axes: _Axes,
     values: sparse.csc_array,
     sizes: np.ndarray,
     draws: np.ndarray,
 ) -> np.ndarray:
-    leverages = np.mean((on_genes(values, sizes) @ axes - centre) ** 2, axis=1)  # 1 on average
-    return (sizes > 0) & (draws < (1 + leverages) / 2)
+    places = on_genes(values, sizes) @ axes.loadings - axes.centre
+    # An axis that is a rare type's has a leverage of about 1 on average, nearly all in that type.
+    leverages = np.maximum(places**2 - _FAR**2, 0) / axes.signals
+    return (sizes > 0) & (draws < (1 + leverages.sum(axis=1) / max(len(axes.centre), 1)) / 2)
 
 
 def _is_listed(values: sparse.csc_array, is_listed: np.ndarray) -> np.ndarray:

@@ -44,6 +44,11 @@ class Comparison(NamedTuple):
         """About one gene of all would pass by chance."""
         return self.gains > np.log(len(self.gains))
 
+    @property
+    def markers(self) -> np.ndarray:
+        """The gains of the markers, and 0 for other genes."""
+        return self.gains * self.is_marker
+
     def evidence(self, genes: np.ndarray, n_inside: int, n_cells: int) -> float:
         shapes = (len(self.gains), n_cells), (len(genes), n_inside)
         # Fitting a gene's fold change gains half a nat even in noise.
@@ -51,5 +56,5 @@ class Comparison(NamedTuple):
 
 
 def _rate_ratios(inside: np.ndarray, outside: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    prior = np.max(shares * (1 - shares)) + np.finfo(float).eps  # one read, shared out
+    prior = np.max(shares * (1 - shares), initial=0) + np.finfo(float).eps  # one read, shared out
     return (np.sum(inside * (1 - shares), axis=0) + prior) / (np.sum(outside * shares, 0) + prior)

@@ -52,12 +52,14 @@ def group_finding(
         if of_samples < evidence:
             # A clear group that these genes follow too could lend them its difference.
             is_clear = np.array([one.response == "on/off" for one in earlier], dtype=bool)
-            axes = orth(known[is_clear & (np.abs(known @ profile) > 1 / 3) & ~is_implied].T)
+            known = known[is_clear & ~is_implied]
+            axes = orth(known[np.abs(known @ profile) > 1 / 3].T)
             # With many samples and few genes, ranks say more than a few permutations can.
             by_ranks = profile_evidence(background.ranked.profiles, place, _beyond(contrast, axes))
             of_samples = max(of_samples, by_ranks[0])
         if of_samples < evidence:
             profiles = _tested(background)[place.rows if is_implied else slice(None)]
+            axes = orth(known.T)  # all genes are counted, and so those of every clear group
             group = inside if 2 * inside.sum() <= len(inside) else ~inside
             left = profiles.T[group] - axes[group] @ (profiles @ axes).T
             evidence = min(evidence, max(of_samples, _count_evidence(left, shuffled)))

@@ -16,8 +16,9 @@ RELATED = 0.4
 def in_order(background: Background, biclusters: list[Bicluster]) -> list[Bicluster]:
     if not biclusters:
         return []
-    activities = background.shared(biclusters)
-    return ordered(biclusters, activities, activities @ background.filled.T, background.spreads)
+    ranked = background.ranked  # or a flaw in two arrays would rank with the programs
+    activities = ranked.shared(biclusters)
+    return ordered(biclusters, activities, activities @ ranked.filled.T, background.spreads)
 
 
 def ordered(

@@ -15,6 +15,8 @@ from gingham.scoring.covariance import unit_rows
 
 # The most principal components at one level. Finer types show when a cluster is searched again.
 MOST_COMPONENTS = 40
+# On fewer, neighbours hardly mix across any cut, and a gradient would pass for clusters.
+FEWEST_COMPONENTS = 5
 # Cells enough to show clusters of one in 500. Steps whose cost is quadratic take no more.
 N_PIVOTS = 4000
 N_NEIGHBOURS = 5
@@ -75,6 +77,7 @@ class Components(NamedTuple):
         places, strengths, axes = _leading(scores, count, rng)
         np.negative(scores, out=scores, where=rng.integers(2, size=scores.shape, dtype=bool))
         is_real = strengths > _leading(scores, 1, rng)[1][0]
+        is_real[:FEWEST_COMPONENTS] = is_real[0]
         return cls((places * strengths / weights)[:, is_real], genes, (axes / spreads)[is_real].T)
 
     def project(self, cells: Cells) -> np.ndarray:

@@ -7,7 +7,10 @@ from scipy.cluster.hierarchy import linkage
 
 from gingham.bicluster import Bicluster
 from gingham.methods.auto.cells.components import Cells
-from gingham.scoring.counts import Comparison
+from gingham.methods.auto.cells.programs import LEAST_ALIKE
+from gingham.methods.auto.cells.types import nearest_two
+from gingham.scoring.counts import LEAST_FOLD, Comparison
+from gingham.prepare.cells import Totals
 from gingham.scoring.covariance import unit_rows
 from gingham.scoring.findings import NEARLY_ALL, Finding, evidence_of
 from gingham.scoring.markers import N_HUBS
@@ -35,7 +38,7 @@ def identities(cells: Cells, types: np.ndarray, centres: np.ndarray) -> list[Bic
     nodes, siblings = _tree(centres)
     with_rest = [compared(node, ~node) for node in nodes]
     kept = _distinct(nodes[:, types], np.array([one.gains.sum() for one in with_rest]))
-    gains = np.array([with_rest[node].gains * with_rest[node].is_marker for node in kept])
+    gains = np.array([with_rest[node].markers for node in kept])
     gains *= [compared(nodes[node], siblings[node]).gains > 2 for node in kept]  # z above 2
     found = []
     for node, own in zip(kept, gains, strict=True):
@@ -67,24 +70,35 @@ def _distinct(members: np.ndarray, strengths: np.ndarray) -> np.ndarray:
 
 def program(cells: Cells, types: np.ndarray, centres: np.ndarray, members: np.ndarray) -> Bicluster:
     """Its genes are higher within the types, on whichever side of the set they are the stronger."""
-    # A type that the set holds whole may only be its members of a neighbouring type.
-    is_held = np.bincount(types, members) > NEARLY_ALL * np.bincount(types)
-    distances = np.linalg.norm(centres[:, None] - centres, axis=2)
-    strata = np.where(is_held, np.inf, distances).argmin(axis=1)[types]
-    totals = replace(cells, strata=strata).totals(members.astype(int))
+    totals = replace(cells, strata=types).totals(members.astype(int))
     dispersions, sides = totals.dispersions(), []
+    distances = np.linalg.norm(centres[:, None] - centres, axis=2)
+    every, are_near = np.arange(len(centres)), nearest_two(distances)
     for side in np.eye(2, dtype=bool):
-        inside, outside = totals.joined(side), totals.joined(~side)
-        if inside.n_cells.sum() < NEARLY_ALL * len(cells):
-            genes = Comparison.of(inside, outside, dispersions)
-            gains = genes.gains * genes.is_marker
-            # A type in which the genes do not rise has no members.
-            rises = (
-                inside.counts @ gains * outside.sizes.T >= outside.counts @ gains * inside.sizes.T
-            )
-            mask = side[members.astype(int)] & rises[0, strata]
-            sides.append(_tested(genes, gains, mask, "module", "co-expressed, up"))
+        mask = side[members.astype(int)]
+        if mask.mean() < NEARLY_ALL:
+            # A type that the set holds whole may only be its members of a neighbouring type.
+            is_held = np.bincount(types, mask) > NEARLY_ALL * np.bincount(types)
+            nearest = np.where(is_held, np.inf, distances).argmin(axis=1)
+            nearest = np.where(are_near[every, nearest], nearest, every)
+            inside, outside = totals.joined(side), totals.joined(~side).at(nearest)
+            rises = _rises(inside, outside, Comparison.of(inside, outside, dispersions).markers)
+            genes = Comparison.of(inside.at(rises), outside.at(rises), dispersions)
+            mask &= rises[types]
+            sides.append(_tested(genes, genes.markers, mask, "module", "co-expressed, up"))
     return max(sides, key=evidence_of)
+
+
+def _rises(inside: Totals, outside: Totals, gains: np.ndarray) -> np.ndarray:
+    """The strata in which the same genes rise as in the one where they rise the most."""
+    shares = inside.sizes / np.maximum(inside.sizes + outside.sizes, np.finfo(float).tiny)
+    counts = inside.counts + outside.counts
+    z = (inside.counts - counts * shares) / np.sqrt(counts * shares * (1 - shares) + 1)
+    z *= gains > 0
+    strongest = z[np.argmax(np.vecdot(z, z.clip(0)))].clip(0)
+    weights = strongest / np.sqrt(counts.sum(axis=0) + 1)
+    rates = inside.counts * (1 - shares) @ weights, outside.counts * shares @ weights
+    return (unit_rows(z) @ unit_rows(strongest) > LEAST_ALIKE) & (rates[0] > LEAST_FOLD * rates[1])
 
 
 def _tested(

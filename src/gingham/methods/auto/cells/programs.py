@@ -11,6 +11,7 @@ from gingham.kernels.discriminant import reassigned
 from gingham.methods.auto.cells.components import directions, neighbours_of
 from gingham.methods.auto.cells.types import FEWEST
 from gingham.methods.auto.clusters import mixing, with_both_sides
+from gingham.scoring.covariance import unit_rows
 from gingham.scoring.findings import NEARLY_ALL
 from gingham.scoring.noise import N_ROUNDS
 from gingham.scoring.splits import best_splits
@@ -19,6 +20,8 @@ from gingham.scoring.splits import best_splits
 MOST_GRADED = 0.2
 # The odds ratio within which two sets count as independent.
 MOST_ODDS = 4.0
+# The cosine from which two shifts count as one program's.
+LEAST_ALIKE = 0.4
 
 
 def independent_sets(places: np.ndarray) -> np.ndarray:
@@ -38,20 +41,13 @@ def without_programs(
     """The sets that cut the types in two, as a treatment does, and the places without them."""
     mixed = mixing(sets, neighbours_of(directions(places), rng))
     sets = sets[np.argsort(mixed, kind="stable")][: np.count_nonzero(mixed < MOST_GRADED)]
-    strengths = _strengths(sets, places)
-    is_program = _cut_across(sets, strengths)
-    # The other sets are types, and so lie on both sides of a program.
-    types, removed = np.unique(sets[~is_program], axis=1, return_inverse=True)[1], []
-    for index in np.flatnonzero(is_program):
+    strengths, programs = _strengths(sets, places), sets[:0]
+    while (index := _most_crossing(sets, places)) is not None:
+        programs, places = np.vstack([programs, sets[index]]), _without(sets[index], places, rng)
         # One type's own response to a program is a component too, and has gone with the program.
-        if _strengths(sets[[index]], places) > strengths[index] / 2:
-            places = _without(sets[index], places, types)
-            for power in range(1, N_ROUNDS + 1):
-                count = min(3**power, len(places) // (4 * FEWEST) + 1)
-                clusters = KMeans(count, n_init=1, random_state=int(rng.integers(2**31)))
-                places = _without(sets[index], places, clusters.fit_predict(directions(places)))
-            removed.append(index)
-    return sets[removed], places
+        is_left = (_strengths(sets, places) > strengths / 2) & (np.arange(len(sets)) != index)
+        sets, strengths = sets[is_left], strengths[is_left]
+    return programs, places
 
 
 def _strengths(sets: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -60,10 +56,10 @@ def _strengths(sets: np.ndarray, places: np.ndarray) -> np.ndarray:
     return np.vecdot(sums, sums) / (sizes * (len(places) - sizes))
 
 
-def _cut_across(sets: np.ndarray, strengths: np.ndarray) -> np.ndarray:
+def _most_crossing(sets: np.ndarray, places: np.ndarray) -> int | None:
     """Types are nested or apart, so a broad set that is independent of most others is no type.
 
-    The one that crosses the most goes first or, at a tie, the weaker.
+    Of those, the one that crosses the most or, at a tie, the weaker.
     """
     shares, both = sets.mean(axis=1), sets.astype(float) @ sets.T / sets.shape[1]
     alike = both * (1 - shares - shares[:, None] + both)
@@ -72,20 +68,31 @@ def _cut_across(sets: np.ndarray, strengths: np.ndarray) -> np.ndarray:
     can_tell = np.outer(smaller, smaller) * sets.shape[1] > 2 * FEWEST
     np.fill_diagonal(can_tell, False)
     crosses = can_tell & (np.maximum(alike, unlike) < MOST_ODDS * np.minimum(alike, unlike))
-    is_type = np.ones(len(sets), dtype=bool)
-    while True:
-        n_crossed, n_told = (pairs[:, is_type].sum(axis=1) for pairs in (crosses, can_tell))
-        is_suspect = is_type & (2 * n_crossed >= np.maximum(n_told, 1)) & (smaller > 1 - NEARLY_ALL)
-        if not is_suspect.any():
-            return ~is_type
-        is_type[np.lexsort((-strengths, n_crossed, is_suspect))[-1]] = False
+    for first, second in np.argwhere(crosses):
+        # Unions of types can be independent too, but then do not shift the same genes throughout.
+        shifts = [_shift(places[side], sets[first, side]) for side in (sets[second], ~sets[second])]
+        crosses[first, second] = np.vecdot(*unit_rows(np.array(shifts))) > LEAST_ALIKE
+    crossed = crosses @ smaller  # a few stray cells can make a small set seem to be crossed
+    is_program = (2 * crossed > can_tell @ smaller) & (smaller > 1 - NEARLY_ALL)
+    if not is_program.any():
+        return None
+    return int(np.lexsort((-_strengths(sets, places), crosses.sum(axis=1), is_program))[-1])
 
 
-def _without(program: np.ndarray, places: np.ndarray, clusters: np.ndarray) -> np.ndarray:
-    """Each type responds in its own way, so the program is removed within each cluster."""
-    places = places.copy()
-    for cluster in np.unique(clusters):
-        members = np.flatnonzero(clusters == cluster)
-        side = program[members] - program[members].mean()
-        places[members] -= np.outer(side, side @ places[members] / (side @ side + 1))
+def _shift(places: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    return (inside - inside.mean()) @ places
+
+
+def _without(program: np.ndarray, places: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each type responds in its own way, so the program is removed within ever finer clusters."""
+    places, axis = places.copy(), unit_rows(_shift(places, program))
+    for power in range(1, N_ROUNDS + 1):
+        count = min(3**power, len(places) // (4 * FEWEST) + 1)
+        # Blind to the program's main axis, the clusters hold cells of both its sides.
+        blind = directions(places - np.outer(places @ axis, axis))
+        clusters = KMeans(count, n_init=1, random_state=int(rng.integers(2**31))).fit_predict(blind)
+        for cluster in np.unique(clusters):
+            members = np.flatnonzero(clusters == cluster)
+            side = program[members] - program[members].mean()
+            places[members] -= np.outer(side, side @ places[members] / (side @ side + 1))
     return places

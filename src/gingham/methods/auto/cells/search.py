@@ -15,10 +15,10 @@ from gingham.methods.auto.cells.types import centres_of, find_types
 from gingham.prepare.cells import logged, variance_floor
 from gingham.progress import step
 from gingham.scoring.covariance import unit_rows
-from gingham.scoring.findings import as_mask, evidence_of, is_at_least
+from gingham.scoring.findings import NEARLY_ALL, as_mask, evidence_of, is_at_least
 from gingham.scoring.noise import N_ROUNDS
 from gingham.scoring.order import ordered
-from gingham.scoring.selection import MOST_SHARED, is_same_split
+from gingham.scoring.selection import is_same_split
 from gingham.scoring.splits import response
 
 
@@ -42,25 +42,16 @@ def find_in_cells(
     programs = shared_map(
         lambda one: program(cells, types, centres, one), list(sets), "Finding markers"
     )
-    kept: list[Bicluster] = []
-    for one in identities(cells, types, centres) + sorted(programs, key=evidence_of)[::-1]:
-        is_valid = is_at_least(one, smallest) and evidence_of(one) > threshold
-        if is_valid and not (one.kind == "module" and _repeats(one, kept, len(cells))):
-            kept.append(one)
-    return _in_order(cells, kept) if kept else []
-
-
-def _repeats(candidate: Bicluster, earlier: list[Bicluster], n_cells: int) -> bool:
-    members = as_mask(candidate.columns, n_cells)
-    return any(
-        is_same_split(members, as_mask(one.columns, n_cells))
-        or (one.kind == "module" and np.isin(candidate.rows, one.rows).mean() > MOST_SHARED)
-        for one in earlier
-    )
+    found = [
+        one
+        for one in identities(cells, types, centres) + sorted(programs, key=evidence_of)[::-1]
+        if is_at_least(one, smallest) and evidence_of(one) > threshold
+    ]
+    return _in_order(cells, found) if found else []
 
 
 def _in_order(cells: Cells, found: list[Bicluster]) -> list[Bicluster]:
-    """With their responses and their families."""
+    """Without repeats, and with their responses and their families."""
     logs, n_cells = logged(cells.counts, cells.sizes), len(cells)
     means = logs.mean(axis=0)
     variances = logs.power(2).mean(axis=0) - means**2
@@ -68,6 +59,8 @@ def _in_order(cells: Cells, found: list[Bicluster]) -> list[Bicluster]:
     weights = incidence([one.rows for one in found], len(means)) / spreads
     activities = (logs @ weights.toarray().T.astype(np.float32)).T
     activities = unit_rows(activities - activities.mean(axis=1, keepdims=True))
+    kept = _distinct(found, activities)
+    found, activities = [found[index] for index in kept], activities[kept]
     correlations = activities @ logs / (spreads * np.sqrt(n_cells))
     found = [
         one.replace(response=response(activity, as_mask(one.columns, n_cells)))
@@ -77,3 +70,17 @@ def _in_order(cells: Cells, found: list[Bicluster]) -> list[Bicluster]:
     # A program is strongest in some type, but is no part of it.
     keys = list(dict.fromkeys((one.kind, one.family) for one in found))
     return [one.replace(family=keys.index((one.kind, one.family)) + 1) for one in found]
+
+
+def _distinct(found: list[Bicluster], activities: np.ndarray) -> list[int]:
+    """A program repeats an earlier bicluster that has its cells, or a program with its activity."""
+    members = [as_mask(one.columns, activities.shape[1]) for one in found]
+    likeness, kept = activities @ activities.T, []
+    for index, one in enumerate(found):
+        if one.kind != "module" or not any(
+            is_same_split(members[index], members[earlier])
+            or (found[earlier].kind == "module" and likeness[index, earlier] > NEARLY_ALL)
+            for earlier in kept
+        ):
+            kept.append(index)
+    return kept

@@ -83,11 +83,16 @@ def _near_pairs(weights: np.ndarray, centres: np.ndarray) -> list[list[int]]:
     """Each group of clusters with the two nearest to it, the closest pairs first."""
     means = weights @ centres / weights.sum(axis=1, keepdims=True)
     distances = np.linalg.norm(means[:, None] - means, axis=2)
-    is_near = np.argsort(np.argsort(distances, axis=1), axis=1) <= 2
+    is_near = nearest_two(distances)
     pairs = [
         [i, j] for i, j in combinations(range(len(means)), 2) if is_near[i, j] or is_near[j, i]
     ]
     return sorted(pairs, key=lambda pair: distances[*pair])
+
+
+def nearest_two(distances: np.ndarray) -> np.ndarray:
+    """A mask of each row's own place, and of the two nearest to it."""
+    return np.argsort(np.argsort(distances, axis=1), axis=1) <= 2
 
 
 def _has_markers(inside: Totals, outside: Totals, dispersions: np.ndarray) -> bool:
