@@ -14,7 +14,7 @@ from gingham.kernels.slabs import shared_jobs
 from gingham.kernels.threads import Outcome
 from gingham.matrix import Matrix, Values, as_csr, finite
 
-# The cells that a search takes. That many show a type of one in 500 if it is given its share.
+# The cells that a search takes whole. Of more it takes a sample.
 MOST_CELLS = 25_000
 _PART_ENTRIES = 100_000_000  # zeros included, since a file may be dense
 

@@ -140,7 +140,7 @@ class Biclustering(Sequence[Bicluster]):
         outdated: list[str] = []
         if earlier.is_file() and earlier.read_bytes() != kept[stored.FILE_NAME]:
             has_report = starts_with(Path(folder, REPORT_FILES[-1]), REPORT_SIGNATURE)
-            outdated = [stored.ARRAYS_NAME, *REPORT_FILES * has_report]
+            outdated = [*REPORT_FILES * has_report, *stored.companions(earlier)]
         write_files(folder, files | kept, overwrite, outdated)
 
     def to_gmt(self, path: PathLike, *, overwrite: bool = False) -> None:

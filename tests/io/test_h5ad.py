@@ -52,6 +52,57 @@ def test_biclusters_go_into_anndata_by_name_and_it_still_writes(path, count):
     assert len(stored.uns["gingham"].get("biclusters", [])) == count
 
 
+def test_a_layer_and_raw_of_an_object_in_memory_or_backed(path):
+    cells = anndata.read_h5ad(path)
+    cells.raw = cells
+    cells = cells[:, :2].copy()
+    cells.write_h5ad(path)
+    for one in (cells, anndata.read_h5ad(path, backed="r")):
+        assert Matrix.of(one, "twice").to_frame()["y"].tolist() == [6, 8]
+        for raw in (Matrix.of(one.raw), Matrix.of(one, "raw"), Matrix.of(path, "raw")):
+            assert raw.to_frame()["y"].tolist() == [3, 4, 5]
+            assert list(raw.annotations["type"]) == ["T", "B"]
+    with pytest.raises(InputError, match="Only an AnnData"):
+        gingham.discover(np.eye(3), layer="counts")
+
+
+def test_activities_and_weights_get_names_that_scanpy_can_colour_by(tmp_path):
+    frame, _ = gingham.datasets.make_biclusters(random_state=0)
+    frame.index, frame.columns = frame.index.astype(object), frame.columns.astype(object)
+    cells = anndata.AnnData(frame.T)
+    result = gingham.discover(cells)
+    result.to_anndata(cells := cells[::-1, ::-1].copy()).write_h5ad(tmp_path / "cells.h5ad")
+    stored, first = anndata.read_h5ad(tmp_path / "cells.h5ad"), result[0]
+    for activity in (stored.obs.gingham_1, stored.obsm["gingham_activity"].bicluster_1):
+        np.testing.assert_allclose(activity[frame.columns], first.activity, atol=1e-5)
+    weights = stored.varm["gingham_weights"].bicluster_1
+    np.testing.assert_allclose(weights[first.row_names], first.weights, atol=1e-5)
+    assert np.count_nonzero(weights) == len(first.rows)
+    assert list(Matrix.of(stored).annotations) == []
+    assert list(result[:1].to_anndata(cells).obs) == ["gingham_1"]
+    cells.obs["mine_1"] = 0
+    with pytest.raises(InputError, match="another key"):
+        result.to_anndata(cells, "mine")
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_cell_rangers_h5(tmp_path, version):
+    counts = sparse.csc_array(np.array([[1, 0], [2, 3], [0, 9]], dtype=np.int32))
+    ids, symbols = np.array([b"E1", b"E2", b"AB"]), np.array([b"CD3D", b"LYZ", b"CD3"])
+    kinds = np.array([b"Gene Expression"] * 2 + [b"Antibody Capture"])
+    names = {"genes": ids, "gene_names": symbols}
+    if version == 3:
+        names = {"features/id": ids, "features/name": symbols, "features/feature_type": kinds}
+    with pytest.importorskip("h5py").File(tmp_path / "cells.h5", "w") as root:
+        arrays = {key: getattr(counts, key) for key in ("data", "indices", "indptr", "shape")}
+        for key, array in (names | arrays | {"barcodes": np.array([b"A-1", b"C-1"])}).items():
+            root[f"{'matrix' if version == 3 else 'GRCh38'}/{key}"] = array
+    frame = gingham.read_matrix(tmp_path / "cells.h5", id_column="symbol")
+    expected = {"CD3D": 0, "LYZ": 3} | ({"CD3": 9} if version == 2 else {})
+    assert frame["C-1"].to_dict() == expected
+    assert Matrix.read(tmp_path / "cells.h5").row_names[:2] == ["E1", "E2"]
+
+
 def test_a_cut_off_file_and_a_missing_extra(path, write, monkeypatch):
     with pytest.raises(InputError, match="as an h5ad file"):
         Matrix.read(write(path.read_bytes()[:2000]))

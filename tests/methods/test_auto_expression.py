@@ -97,6 +97,27 @@ def test_a_checkerboard_with_two_groups_of_rows_too_alike_to_leave_a_gap():
     assert recovery(discover(values), tiles, "cells") > 0.9
 
 
+def test_a_block_does_not_lend_its_genes_to_a_wider_group():
+    assert len(discover(suites.toy("8-fold block in counts, any genes", 1001)[0])) == 1
+
+
+def test_a_time_course_gives_the_genes_at_each_of_its_ends():
+    rng = np.random.default_rng(0)
+    slopes = np.repeat([1, -1, 0], [150, 150, 700])
+    found = discover(rng.normal(3 * np.outer(slopes, np.linspace(-1, 1, 8))))
+    for rows, end in [(range(150), 7), (range(150, 300), 0)]:
+        one = closest(found, rows)
+        assert jaccard([one], [Bicluster(rows, [0])], "rows") > 0.6
+        assert (one.response, end in one.columns) == ("graded", True)
+
+
+def test_a_subtype_is_found_beside_a_stronger_gradient():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(1500, 80)) + np.outer(rng.normal(0, 0.7, 1500), rng.normal(size=80))
+    values[:, :25] += rng.normal(0, 0.7, (1500, 1))
+    assert list(range(25)) in [one.columns.tolist() for one in discover(values)]
+
+
 def test_two_programs_that_share_half_their_genes_and_samples_are_not_merged(data):
     values, pair = suites.toy("pair in Gasch, adding", 1004)
     assert recovery(discover(values), pair, "cells") > 0.9
@@ -159,6 +180,7 @@ def test_a_local_pattern_is_a_block_with_its_borders(cohort):
     one = closest(found, truth["local"].rows)
     assert one.kind == "block"
     assert jaccard([one], [truth["local"]], "cells") > 0.9
+    assert 0.3 < np.mean(one.signs > 0) < 0.7
 
 
 def test_the_stored_score_sorts_the_list_and_the_record_says_how_the_data_was_taken(cohort):
@@ -170,7 +192,6 @@ def test_the_stored_score_sorts_the_list_and_the_record_says_how_the_data_was_ta
         "row_levels": False,
         "correlated_samples": True,
         "grid": False,
-        "subset": None,
     }
 
 
@@ -186,6 +207,20 @@ def test_yeast_begins_with_ribosomes_and_the_stress_response(data, gasch):
     assert {"NOP56", "RPA49"} <= first
     assert {"CTT1", "SOL4"} <= second
     assert yeast.scores(found)["distinct functions"] >= 48
+
+
+def test_no_near_repeat_is_among_the_first_ten(gasch):
+    first = gasch[1][:10]
+    assert np.max(jaccard(first, first, "rows") - np.eye(10)) < 0.2
+
+
+@pytest.mark.parametrize(
+    ("name", "markers"),
+    [("tcga_crc_counts", "VIM CDK1 CD37"), ("ovarian_gse51088", "DCN CDK1 LCP2")],
+)
+def test_tumours_begin_with_stroma_proliferation_and_immune_cells(data, name, markers):
+    first = discover(real.DATA_SETS[name].frame)[:10]
+    assert set(markers.split()) <= {gene for one in first for gene in one.names_by_weight()[:20]}
 
 
 def test_yeast_modules_that_rise_together_share_a_direction_and_mostly_a_family(gasch):

@@ -150,9 +150,10 @@ def export(
 
 def _check_output(output: Path, overwrite: bool) -> None:
     from gingham.io.files import check_destination
+    from gingham.io.stored import ARRAYS_NAME
     from gingham.result import REPORT_FILES, RESULT_FILES
 
-    check_destination(output, RESULT_FILES + REPORT_FILES, overwrite)
+    check_destination(output, [*RESULT_FILES, *REPORT_FILES, ARRAYS_NAME], overwrite)
 
 
 def _context(data: "Prepared", gene_sets: list[Path] | None, annotations: Path | None) -> "Context":

@@ -12,7 +12,7 @@ import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.checks import InputError
-from gingham.io.files import PathLike
+from gingham.io.files import PathLike, starts_with
 
 # Format 1 is all in JSON. Format 2 keeps what is known of each column in arrays beside it.
 FORMATS = (1, 2)
@@ -47,6 +47,11 @@ def to_files(biclusters: Sequence[Bicluster], run: dict[str, Any]) -> dict[str, 
 
 def to_json(biclusters: Sequence[Bicluster], run: dict[str, Any]) -> str:
     return to_files(biclusters, run)[FILE_NAME].decode()
+
+
+def companions(path: PathLike) -> list[str]:
+    """The files that belong to this JSON."""
+    return [ARRAYS_NAME] if starts_with(path, b'{"format": 2,') else []
 
 
 def _take_arrays(document: dict[str, Any]) -> bytes:

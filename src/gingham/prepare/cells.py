@@ -8,13 +8,11 @@ from scipy import sparse
 from gingham.kernels.jit import jit
 from gingham.matrix import Values, as_csr, dense, stored
 from gingham.prepare.bulk import Bulk, is_rare, share
-from gingham.prepare.filtering import MIN_COLUMNS, has_few_distinct_rows
+from gingham.prepare.filtering import has_few_distinct_rows
 
 FEWEST_CELLS = 200  # with fewer, types are too small to cluster, and the general search does well
 SURELY_CELLS = 1000  # a smaller table of few single reads is more likely of microbes or tissues
 MOST_ENTRIES = 16_000_000  # of a mostly empty matrix to make dense: 2,000 genes in 8,000 cells
-N_VARIABLE = 2000  # genes for the principal components; more add mostly noise
-_STRAY_CELLS = 25  # a gene seen in fewer counts for less
 _GENE_LEVEL, _CELL_LEVEL = 0.03, 0.25  # quantiles that are still single reads
 _STEEPNESS = 4  # in logged data a second read adds about a quarter to the value of the first
 
@@ -119,73 +117,3 @@ def _low(starts: np.ndarray, entries: np.ndarray, level: float) -> np.ndarray:
     """A quantile of the positive entries of each run. Without any, it is infinite."""
     runs = (np.sort(run[run > 0]) for run in np.split(entries, starts[1:-1]))
     return np.array([run[int(level * len(run))] if len(run) else np.inf for run in runs])
-
-
-def variance_floor(n_cells: int) -> float:
-    """Added to each gene's variance, so that a few stray reads make no principal component."""
-    return _STRAY_CELLS / max(n_cells, SURELY_CELLS * 5)
-
-
-def logged(counts: sparse.csr_array, sizes: np.ndarray) -> sparse.csr_array:
-    entries = np.log1p(counts.data / np.repeat(sizes.astype(np.float32), np.diff(counts.indptr)))
-    return sparse.csr_array((entries, counts.indices, counts.indptr), counts.shape)
-
-
-class Totals(NamedTuple):
-    """Sums over cells, by group, by stratum and, in the last three, by gene."""
-
-    n_cells: np.ndarray
-    sizes: np.ndarray
-    counts: np.ndarray
-    n_detected: np.ndarray
-    squares: np.ndarray  # of the counts, each over its cell's size
-
-    @classmethod
-    def of(
-        cls, counts: sparse.csr_array, sizes: np.ndarray, groups: np.ndarray, strata: np.ndarray
-    ) -> "Totals":
-        """Groups and strata are numbered from 0."""
-        shape = groups.max() + 1, strata.max() + 1
-        bins = np.ravel_multi_index((groups, strata), shape)
-        sums = np.zeros((3, shape[0] * shape[1], counts.shape[1]))
-        _add_up(counts.indptr, counts.indices, counts.data, sizes, bins, sums)
-        by_cell = (np.bincount(bins, one, len(sums[0])) for one in (np.ones(len(bins)), sizes))
-        return cls(*(one.reshape(*shape, -1) for one in (*by_cell, *sums)))
-
-    def joined(self, groups: np.ndarray) -> "Totals":
-        """By stratum alone, for the groups in this mask."""
-        return Totals(*(one[groups].sum(axis=0) for one in self))
-
-    def at(self, strata: np.ndarray) -> "Totals":
-        """Of totals by stratum alone."""
-        return Totals(*(one[strata] for one in self))
-
-    def dispersions(self) -> np.ndarray:
-        """Each gene's variance within the bins, over that of Poisson counts (Pearson's χ²)."""
-        rates = self.counts / np.maximum(self.sizes, np.finfo(float).tiny)
-        is_seen = rates > 0
-        pearson = np.sum(self.squares / np.where(is_seen, rates, 1) - self.counts, axis=(0, 1))
-        return pearson / np.maximum(np.sum((self.n_cells - 1) * is_seen, axis=(0, 1)), 1)
-
-    def variable_genes(self) -> np.ndarray:
-        """Those that are most clearly more dispersed than Poisson counts."""
-        n_detected = self.n_detected.sum(axis=(0, 1))
-        excess = (self.dispersions() - 1) / np.sqrt(2 / self.n_cells.sum() + 1 / (n_detected + 1))
-        genes = np.flatnonzero(n_detected >= MIN_COLUMNS)
-        return np.sort(genes[np.argsort(-excess[genes], kind="stable")[:N_VARIABLE]])
-
-
-@jit
-def _add_up(
-    starts: np.ndarray,
-    genes: np.ndarray,
-    counts: np.ndarray,
-    sizes: np.ndarray,
-    groups: np.ndarray,
-    sums: np.ndarray,
-) -> None:
-    for cell, group in enumerate(groups):
-        for entry in range(starts[cell], starts[cell + 1]):
-            sums[0, group, genes[entry]] += counts[entry]
-            sums[1, group, genes[entry]] += 1
-            sums[2, group, genes[entry]] += counts[entry] ** 2 / sizes[cell]

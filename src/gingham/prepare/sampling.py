@@ -15,13 +15,16 @@ from gingham.kernels.streams import fixed_stream
 from gingham.kernels.threads import running_kernels
 from gingham.matrix import Matrix
 from gingham.prepare.bulk import Bulk, some
-from gingham.prepare.cells import SURELY_CELLS, Scaling, Totals, are_cells, logged, variance_floor
+from gingham.prepare.cell_counts import Totals, variance_floor
+from gingham.prepare.cells import SURELY_CELLS, Scaling, are_cells
 from gingham.prepare.kinds import kind_of
 
 _N_PILOT_PARTS = 8  # spread over the file, whose cells may be sorted
 _MOST_AXES = 50
 _EDGE_MARGIN = 1.2
+_N_DOUBTFUL = 2  # a rare type shows on an axis before its variance stands out from noise
 _FAR = 3.0  # standard deviations along an axis, within which a cell is nothing unusual
+OnGenes = Callable[[sparse.csc_array], sparse.csr_array]
 
 
 class Sample(NamedTuple):
@@ -32,13 +35,14 @@ class Sample(NamedTuple):
     empty_columns: np.ndarray
     checksum: str
     n_missing: int
+    scaling: Scaling | None = None  # known to the search alone
 
     @classmethod
     def drawn(cls, matrix: Matrix) -> "Sample | None":
         """None if the matrix is not of single cells, or has few enough.
 
-        Half of the chance to be drawn is even. The other half is in proportion to a cell's
-        leverage on the principal components of all cells, which gives each type a like share.
+        `MOST_CELLS` are drawn evenly. Up to half as many more are drawn from the cells that lie far
+        out on a principal component of all cells, which gives each rare type a like share.
         """
         if matrix.shape[1] <= MOST_CELLS:
             return None
@@ -49,12 +53,12 @@ class Sample(NamedTuple):
         scaling = Scaling.of(pilot)
         genes, sizes = _variable_genes(parts, scaling)
         n_filled, sizes = int(np.count_nonzero(sizes)), sizes / np.median(sizes[sizes > 0])
-        on_genes = partial(_logs, scaling, genes)
+        on_genes = partial(_counts, scaling, genes)
         sums = over_parts(parts, partial(_moments, on_genes), "Comparing genes", sizes)
-        axes = _Axes.of(reduce(np.add, sums) / n_filled, n_filled)
-        # Without the empty droplets there may be few enough to take all.
-        draws = fixed_stream().random(len(sizes)) * n_filled / MOST_CELLS * (n_filled > MOST_CELLS)
-        return cls._of(parts, partial(_is_drawn, on_genes, axes), sizes, draws)
+        axes = _Axes.of(reduce(np.add, sums), sizes)
+        draws = fixed_stream().random(len(sizes)) * n_filled / MOST_CELLS
+        drawn = cls._of(parts, partial(_is_drawn, on_genes, axes), sizes, draws)
+        return drawn._replace(scaling=scaling)
 
     @classmethod
     def again(cls, matrix: Matrix, columns: list[int]) -> "Sample":
@@ -104,65 +108,62 @@ def _totals(scaling: Scaling, values: sparse.csc_array) -> tuple[Totals, np.ndar
     return totals._replace(n_cells=totals.n_cells - np.sum(sizes == 0)), sizes
 
 
-def _logs(
-    scaling: Scaling, genes: np.ndarray, values: sparse.csc_array, sizes: np.ndarray
-) -> sparse.csr_array:
-    return logged(scaling.counts(values)[:, genes], sizes)
+def _counts(scaling: Scaling, genes: np.ndarray, values: sparse.csc_array) -> sparse.csr_array:
+    """Not logged, since a rare type's few deep cells would then count no more than shallow ones."""
+    return scaling.counts(values)[:, genes]
 
 
-def _moments(
-    on_genes: Callable[..., sparse.csr_array], values: sparse.csc_array, sizes: np.ndarray
-) -> np.ndarray:
-    """The genes' products in the lower triangle, and their sums in a last row."""
-    logs = on_genes(values, sizes)
-    products = np.zeros((logs.shape[1], logs.shape[1]), dtype=np.float32)
-    _add_products(logs.indptr, logs.indices, logs.data, products)
-    return np.vstack([products, logs.sum(axis=0, dtype=float)])
+def _moments(on_genes: OnGenes, values: sparse.csc_array, sizes: np.ndarray) -> np.ndarray:
+    """The genes' products with each other in the lower triangle, and with size in a last row."""
+    counts = on_genes(values)
+    products = np.zeros((counts.shape[1], counts.shape[1]), dtype=np.float32)
+    _add_products(counts.indptr, counts.indices, counts.data, products)
+    return np.vstack([products, sizes @ counts])
 
 
 @jit
 def _add_products(
-    starts: np.ndarray, genes: np.ndarray, logs: np.ndarray, products: np.ndarray
+    starts: np.ndarray, genes: np.ndarray, counts: np.ndarray, products: np.ndarray
 ) -> None:
     for cell in range(len(starts) - 1):
         for first in range(starts[cell], starts[cell + 1]):
-            row, value = products[genes[first]], logs[first]
+            row, count = products[genes[first]], counts[first]
             for second in range(starts[cell], first + 1):
-                row[genes[second]] += value * logs[second]
+                row[genes[second]] += count * counts[second]
 
 
 class _Axes(NamedTuple):
-    """Principal axes at unit variance, the mean on each, and its share of variance beyond noise."""
+    """Principal axes of what the cells' sizes leave, at unit variance."""
 
     loadings: np.ndarray
-    centre: np.ndarray
-    signals: np.ndarray
+    slopes: np.ndarray  # of the places on size
+    signals: np.ndarray  # the share of each one's variance that is beyond noise
 
     @classmethod
-    def of(cls, moments: np.ndarray, n_cells: int) -> "_Axes":
-        """Those well beyond the Marchenko-Pastur edge."""
-        products, means = moments[:-1], moments[-1]
-        covariance = products + np.tril(products, -1).T - np.outer(means, means)
+    def of(cls, moments: np.ndarray, sizes: np.ndarray) -> "_Axes":
+        """Those well beyond the Marchenko-Pastur edge, and the next few."""
+        products, with_size, n_cells = moments[:-1], moments[-1], int(np.sum(sizes > 0))
+        rates = with_size / (sizes @ sizes)
+        covariance = (products + np.tril(products, -1).T - np.outer(rates, with_size)) / n_cells
         spreads = np.sqrt(covariance.diagonal() + variance_floor(n_cells))
         with running_kernels():
             variances, axes = np.linalg.eigh(covariance / np.outer(spreads, spreads))
-            edge = np.median(variances) * (1 + _EDGE_MARGIN * np.sqrt(len(means) / n_cells)) ** 2
-            kept = np.flatnonzero(variances > edge)[-_MOST_AXES:]
-            loadings = axes[:, kept] / np.sqrt(variances[kept]) / spreads[:, None]
-            return cls(loadings, means @ loadings, 1 - np.median(variances) / variances[kept])
+            noise = np.median(variances)
+            edge = noise * (1 + _EDGE_MARGIN * np.sqrt(len(rates) / n_cells)) ** 2
+            count = min(np.sum(variances > edge) + _N_DOUBTFUL, _MOST_AXES, len(rates) // 3 + 1)
+            variances = np.maximum(variances[-count:], edge)
+            loadings = axes[:, -count:] / np.sqrt(variances) / spreads[:, None]
+            return cls(loadings, rates @ loadings, 1 - noise / variances)
 
 
 def _is_drawn(
-    on_genes: Callable[..., sparse.csr_array],
-    axes: _Axes,
-    values: sparse.csc_array,
-    sizes: np.ndarray,
-    draws: np.ndarray,
+    on_genes: OnGenes, axes: _Axes, values: sparse.csc_array, sizes: np.ndarray, draws: np.ndarray
 ) -> np.ndarray:
-    places = on_genes(values, sizes) @ axes.loadings - axes.centre
-    # An axis that is a rare type's has a leverage of about 1 on average, nearly all in that type.
-    leverages = np.maximum(places**2 - _FAR**2, 0) / axes.signals
-    return (sizes > 0) & (draws < (1 + leverages.sum(axis=1) / max(len(axes.centre), 1)) / 2)
+    squares = (on_genes(values) @ axes.loadings - np.outer(sizes, axes.slopes)) ** 2
+    squares /= np.maximum(sizes, 1)[:, None]  # deep cells vary more, and tell more
+    # On a rare type's axis this is about 1 on average, and nearly all of it is in that type.
+    leverages = np.maximum(squares - _FAR**2, 0) / axes.signals
+    return (sizes > 0) & (draws < 1 + leverages.mean(axis=1) / 2)
 
 
 def _is_listed(values: sparse.csc_array, is_listed: np.ndarray) -> np.ndarray:

@@ -234,7 +234,7 @@ def methods_paragraph(result: Biclustering, meaning: Meaning) -> tuple[str, list
         sentences.append(
             "A bicluster's activity is the weighted mean of its standardised genes (an eigengene), "
             "and a gene's weight is its correlation with that activity; for blocks and untested "
-            "biclusters, uncentred and within their own samples."
+            "biclusters, uncentred and within their own columns."
         )
     if stability := run.get("stability"):
         sentences.append(
@@ -271,8 +271,9 @@ def _data_sentences(record: dict[str, Any]) -> list[str]:
         sentences.append(f"The kind of data, {source}, was “{kind}” ({KINDS[kind]}).")
     if sample := record.get("sample"):
         sentences.append(
-            f"The search took {len(sample['columns']):,} cells, drawn with a preference for high "
-            "leverage; all cells were then assigned by discriminant analysis of their activities."
+            f"The search took {len(sample['columns']):,} cells, with a preference for those far "
+            "out on a principal component. All cells were then assigned to identities by a "
+            "quasi-Poisson model, and to programs by discriminant analysis of their activities."
         )
     if rule := record.get("low_rule"):
         sentences.append(

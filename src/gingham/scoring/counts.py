@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from gingham.prepare.cells import Totals
+from gingham.prepare.cell_counts import Totals
 from gingham.scoring.chance import choice_cost
 
 # Among thousands of cells any difference is significant. A marker must also be this many times as

@@ -14,7 +14,8 @@ from gingham.methods.auto.cells import find_in_cells
 from gingham.methods.auto.search import Search
 from gingham.methods.base import Biclusterer
 from gingham.prepare import Prepared
-from gingham.prepare.cells import N_VARIABLE, is_too_large
+from gingham.prepare.cell_counts import N_VARIABLE
+from gingham.prepare.cells import is_too_large
 from gingham.scoring.findings import FALSE_ALARM, evidence_of, is_at_least
 from gingham.scoring.order import in_order
 from gingham.scoring.scorer import MODELS, Scorer

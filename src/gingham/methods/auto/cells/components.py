@@ -1,52 +1,30 @@
-"""Some cells, and their places on the principal components that are more than noise."""
+"""The places of cells on the principal components that are more than noise."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.extmath import randomized_svd
 
 from gingham.kernels.threads import checkpoint
-from gingham.matrix import Values
-from gingham.prepare.cells import Scaling, Totals, logged, variance_floor
+from gingham.prepare.cell_counts import Cells, logged, variance_floor
 from gingham.scoring.covariance import unit_rows
 
 # The most principal components at one level. Finer types show when a cluster is searched again.
 MOST_COMPONENTS = 40
-# On fewer, neighbours hardly mix across any cut, and a gradient would pass for clusters.
-FEWEST_COMPONENTS = 5
+# The least strength of a component, relative to noise. It is lenient, since a faint type lies at
+# the edge, and a cluster must still be apart from the others and have markers.
+LEAST_STRENGTH = 0.98
+# In few dimensions neighbours hardly mix across any cut, and a gradient would pass for clusters.
+# So random ones are added, with this spread relative to the weakest component's.
+FEWEST_DIMENSIONS = 10
+ADDED_SPREAD = 0.6
 # Cells enough to show clusters of one in 500. Steps whose cost is quadratic take no more.
 N_PIVOTS = 4000
 N_NEIGHBOURS = 5
 # Shallow cells are noisier. They count by this power of their size. Poisson counts would call
 # for 0.5, but a type's own variation does not fall with depth.
 SIZE_POWER = 0.2
-
-
-@dataclass(frozen=True)
-class Cells:
-    """Cells by genes."""
-
-    counts: sparse.csr_array
-    sizes: np.ndarray
-    strata: np.ndarray  # genes are compared between cells of one number
-
-    @classmethod
-    def of(cls, values: Values) -> "Cells":
-        counts = Scaling.of(values).counts(values)
-        sizes = counts.sum(axis=1, dtype=float) + 1
-        return cls(counts, sizes / np.median(sizes), np.zeros(len(sizes), dtype=int))
-
-    def __len__(self) -> int:
-        return len(self.sizes)
-
-    def __getitem__(self, chosen: np.ndarray) -> "Cells":
-        return Cells(self.counts[chosen], self.sizes[chosen], self.strata[chosen])
-
-    def totals(self, groups: np.ndarray) -> Totals:
-        return Totals.of(self.counts, self.sizes, groups, self.strata)
 
 
 class Components(NamedTuple):
@@ -56,7 +34,7 @@ class Components(NamedTuple):
 
     @classmethod
     def of(cls, cells: Cells, rng: np.random.Generator) -> "Components":
-        """Those stronger than any that is left when the signs of the entries are flipped at random.
+        """Those as strong as any that is left when the signs of the entries are flipped at random.
 
         That keeps each gene's and each cell's noise (Hong, Sheng and Dobriban 2020).
         """
@@ -64,7 +42,6 @@ class Components(NamedTuple):
         scores = logged(cells.counts[:, genes], cells.sizes).toarray()
         known = unit_rows((cells.strata == np.unique(cells.strata)[:, None]).astype(np.float32)).T
         scores -= known @ (known.T @ scores)
-        # Shallow cells are noisier, but less so than Poisson counts would be.
         weights = (cells.sizes / np.median(cells.sizes)).astype(np.float32)[:, None] ** SIZE_POWER
         scores *= weights
         spreads = np.sqrt(
@@ -76,8 +53,7 @@ class Components(NamedTuple):
             return cls(scores[:, :0], genes, scores[:0].T)
         places, strengths, axes = _leading(scores, count, rng)
         np.negative(scores, out=scores, where=rng.integers(2, size=scores.shape, dtype=bool))
-        is_real = strengths > _leading(scores, 1, rng)[1][0]
-        is_real[:FEWEST_COMPONENTS] = is_real[0]
+        is_real = strengths > LEAST_STRENGTH * _leading(scores, 1, rng)[1][0]
         return cls((places * strengths / weights)[:, is_real], genes, (axes / spreads)[is_real].T)
 
     def project(self, cells: Cells) -> np.ndarray:
@@ -96,6 +72,10 @@ def directions(places: np.ndarray) -> np.ndarray:
 
 def neighbours_of(places: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A row for each of some cells: itself, and then those nearest to it."""
+    places = directions(places)
+    shape = len(places), max(FEWEST_DIMENSIONS - places.shape[1], 0)
+    added = rng.standard_normal(shape, np.float32) * ADDED_SPREAD * places.std(axis=0).min()
+    places = np.hstack([places, added])
     pivots = np.sort(rng.permutation(len(places))[:N_PIVOTS])
     search = NearestNeighbors(n_neighbors=N_NEIGHBOURS + 1, algorithm="brute").fit(places)
     nearest = search.kneighbors(places[pivots], return_distance=False)

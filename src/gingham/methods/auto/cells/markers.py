@@ -6,11 +6,10 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 
 from gingham.bicluster import Bicluster
-from gingham.methods.auto.cells.components import Cells
 from gingham.methods.auto.cells.programs import LEAST_ALIKE
-from gingham.methods.auto.cells.types import nearest_two
+from gingham.methods.auto.cells.types import DISTINCT_FOLD, nearest_two
+from gingham.prepare.cell_counts import Cells, Totals
 from gingham.scoring.counts import LEAST_FOLD, Comparison
-from gingham.prepare.cells import Totals
 from gingham.scoring.covariance import unit_rows
 from gingham.scoring.findings import NEARLY_ALL, Finding, evidence_of
 from gingham.scoring.markers import N_HUBS
@@ -18,7 +17,7 @@ from gingham.scoring.markers import N_HUBS
 # A gene marks a node only with this share of the evidence that it gives its best node.
 LEAST_OWN = 0.2
 # The least log fold change of a marker, relative to the hub genes'. It keeps out the housekeeping
-# genes, which differ a little between any two lineages.
+# genes, which differ a little between any two lineages. `DISTINCT_FOLD` is always enough.
 LEAST_SPECIFIC = 0.4
 
 
@@ -107,6 +106,8 @@ def _tested(
     """Of the genes with `gains`, those whose fold change is not far below the best ones'."""
     changes = np.log(genes.folds) * (gains > 0)
     hubs = np.argsort(-gains * changes, kind="stable")[:N_HUBS]
-    place = Bicluster(changes > LEAST_SPECIFIC * changes[hubs].mean(), members)
+    place = Bicluster(
+        changes > min(LEAST_SPECIFIC * changes[hubs].mean(), np.log(DISTINCT_FOLD)), members
+    )
     evidence = genes.evidence(place.rows, len(place.columns), len(members))
     return Finding(evidence, kind, pattern, np.ones(len(place.rows))).of(place)

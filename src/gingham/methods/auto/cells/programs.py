@@ -39,7 +39,7 @@ def without_programs(
     sets: np.ndarray, places: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """The sets that cut the types in two, as a treatment does, and the places without them."""
-    mixed = mixing(sets, neighbours_of(directions(places), rng))
+    mixed = mixing(sets, neighbours_of(places, rng))
     sets = sets[np.argsort(mixed, kind="stable")][: np.count_nonzero(mixed < MOST_GRADED)]
     strengths, programs = _strengths(sets, places), sets[:0]
     while (index := _most_crossing(sets, places)) is not None:

@@ -8,11 +8,11 @@ from gingham.bicluster import Bicluster
 from gingham.kernels.sets import incidence
 from gingham.kernels.slabs import shared_map
 from gingham.matrix import Values
-from gingham.methods.auto.cells.components import Cells, Components, directions
+from gingham.methods.auto.cells.components import Components, directions
 from gingham.methods.auto.cells.markers import identities, program
 from gingham.methods.auto.cells.programs import independent_sets, without_programs
 from gingham.methods.auto.cells.types import centres_of, find_types
-from gingham.prepare.cells import logged, variance_floor
+from gingham.prepare.cell_counts import Cells, logged, variance_floor
 from gingham.progress import step
 from gingham.scoring.covariance import unit_rows
 from gingham.scoring.findings import NEARLY_ALL, as_mask, evidence_of, is_at_least
@@ -75,7 +75,8 @@ def _in_order(cells: Cells, found: list[Bicluster]) -> list[Bicluster]:
 def _distinct(found: list[Bicluster], activities: np.ndarray) -> list[int]:
     """A program repeats an earlier bicluster that has its cells, or a program with its activity."""
     members = [as_mask(one.columns, activities.shape[1]) for one in found]
-    likeness, kept = activities @ activities.T, []
+    likeness = activities @ activities.T
+    kept: list[int] = []
     for index, one in enumerate(found):
         if one.kind != "module" or not any(
             is_same_split(members[index], members[earlier])

@@ -6,10 +6,11 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from gingham.kernels.discriminant import reassigned
-from gingham.methods.auto.cells.components import Cells, Components, directions, neighbours_of
+from gingham.methods.auto.cells.components import Components, directions, neighbours_of
 from gingham.methods.auto.modules import CORE
-from gingham.prepare.cells import Totals
+from gingham.prepare.cell_counts import Cells, Totals
 from gingham.progress import track
+from gingham.scoring.assignment import TypeRates
 from gingham.scoring.counts import Comparison
 from gingham.scoring.noise import N_ROUNDS
 
@@ -37,7 +38,10 @@ def find_types(cells: Cells, places: np.ndarray, rng: np.random.Generator) -> np
     # With all axes at hand, a cell can leave a cluster that it was given too early.
     places = np.hstack(axes)
     places = (places - places.mean(axis=0)) / places.std(axis=0)
-    return np.unique(reassigned(places, types, N_ROUNDS), return_inverse=True)[1]
+    types = np.unique(reassigned(places, types, N_ROUNDS), return_inverse=True)[1]
+    rates = TypeRates.of(cells.totals(types))
+    types = rates.likeliest(rates.log_likelihoods(cells.counts, cells.sizes))
+    return np.unique(types, return_inverse=True)[1]
 
 
 def centres_of(places: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -48,8 +52,7 @@ def _clusters(cells: Cells, places: np.ndarray, rng: np.random.Generator) -> np.
     """Cut Ward's tree too finely, and then join the clusters that are not distinct."""
     if not places.shape[1] or len(cells) < 2 * N_ROUNDS * FEWEST:
         return np.zeros(len(cells), dtype=int)
-    places = directions(places)
-    neighbours = neighbours_of(places, rng)
+    neighbours, places = neighbours_of(places, rng), directions(places)
     pivots, count = neighbours[:, 0], min(places.shape[1] + N_ROUNDS, len(cells) // (2 * FEWEST))
     labels = fcluster(linkage(places[pivots], "ward"), count, "maxclust")
     labels = np.unique(reassigned(places, labels, N_ROUNDS, pivots), return_inverse=True)[1]
