@@ -23,6 +23,7 @@ from gingham.metrics import recovery, relevance
 
 SOURCE = Path(gingham.__file__).parent
 FILES = sorted([*SOURCE.glob("scoring/*.py"), *SOURCE.glob("methods/auto/*.py")])
+FILES.remove(SOURCE / "scoring/counts.py")  # for single cells
 SEED = 1000
 HARDER = ["mixture", "shift, noise 0.5", "additive overlaps, shifts", "24 columns"]
 TOYS = ["two blocks in 30 × 12", "checkerboard", "pair in Gasch, adding"]
@@ -31,7 +32,7 @@ COHORTS = ["cohorts/khan-2001", "cohorts/alizadeh-2000-v3", "methylation_christe
 
 
 def constants():
-    """Every number with a public name in the method and its tests."""
+    """Every number with a public name in the search of bulk data, and in its tests."""
     return {
         node.targets[0].id: node.value.value
         for file in FILES
