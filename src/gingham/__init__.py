@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from gingham.checks import InputError as InputError
     from gingham.consensus.ensemble import Ensemble as Ensemble
     from gingham.interpret.association import associate as associate
+    from gingham.interpret.association import trait_tests as trait_tests
     from gingham.interpret.enrichment import enrich as enrich
+    from gingham.interpret.network import edges as edges
     from gingham.io.biclusters import read_biclusters as read_biclusters
     from gingham.io.gene_sets import read_gmt as read_gmt
     from gingham.io.matrices import read_matrix as read_matrix
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
     from gingham.methods.xmotifs import XMotifs as XMotifs
     from gingham.pipeline import discover as discover
     from gingham.pipeline import rank as rank
+    from gingham.projection import project as project
     from gingham.report import write_report as write_report
     from gingham.result import Biclustering as Biclustering
     from gingham.result import load_result as load_result
@@ -55,12 +58,15 @@ _HOMES = {
     "Matrix": "matrix",
     "associate": "interpret.association",
     "discover": "pipeline",
+    "edges": "interpret.network",
     "enrich": "interpret.enrichment",
     "load_result": "result",
+    "project": "projection",
     "rank": "pipeline",
     "read_biclusters": "io.biclusters",
     "read_gmt": "io.gene_sets",
     "read_matrix": "io.matrices",
+    "trait_tests": "interpret.association",
     "write_report": "report",
 } | {method.estimator: method.module for method in METHODS.values()}
 

@@ -25,6 +25,7 @@ class Bicluster:
     scores : measure name to value
     row_stability, column_stability : per index given, the share of repeated runs that kept it
     methods : those of an ensemble that found it
+    name : what another tool, or a file of gene sets, calls it
     """
 
     def __init__(
@@ -45,6 +46,7 @@ class Bicluster:
         row_stability: Sequence[float] | np.ndarray | None = None,
         column_stability: Sequence[float] | np.ndarray | None = None,
         methods: Sequence[str] | None = None,
+        name: str | None = None,
     ) -> None:
         given_rows, given_columns = _indices(rows, "rows"), _indices(columns, "columns")
         for label, values, indices in [
@@ -71,7 +73,8 @@ class Bicluster:
         self.scores = dict(scores or {})
         self.row_stability = _numbers(row_stability, row_order)
         self.column_stability = _numbers(column_stability, column_order)
-        self.methods = None if methods is None else [str(name) for name in methods]
+        self.methods = None if methods is None else [str(one) for one in methods]
+        self.name = name
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -245,6 +245,25 @@ def locate(biclusters: Sequence[Bicluster], matrix: Matrix) -> list[Bicluster]:
     ]
 
 
+def genes_among(modules: Sequence[Bicluster], names: list[str]) -> list[Bicluster]:
+    """Each one's genes that are among these, in any letter case, as modules without columns."""
+    index = {name_key(name_as_given(name)): at for at, name in reversed(list(enumerate(names)))}
+    exact, found = {name: at for at, name in enumerate(names)}, []
+    for one in modules:
+        keys = ((name, name_key(name_as_given(name))) for name in one.names("rows"))
+        rows = np.array([exact.get(name, index.get(key, -1)) for name, key in keys], dtype=int)
+        signs, weights = (
+            None if own is None else own[rows >= 0] for own in (one.signs, one.weights)
+        )
+        found.append(Bicluster(rows[rows >= 0], [], signs=signs, weights=weights, name=one.name))
+    if modules and not any(len(one.rows) for one in found):
+        raise InputError(
+            f"No gene of the modules is in the matrix. They have "
+            f"{some_of(modules[0].names('rows'))}; the matrix has {some_of(names)}."
+        )
+    return found
+
+
 def _positions(biclusters: Sequence[Bicluster], axis: str, names: list[str]) -> list[Any]:
     index = {name: position for position, name in enumerate(names)}
     is_named = names != list(map(str, range(len(names))))

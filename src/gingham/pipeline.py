@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from gingham.bicluster import Bicluster
 from gingham.catalog import DEFAULT_METHOD
 from gingham.checks import InputError, check_count
@@ -9,13 +11,14 @@ from gingham.consensus.stability import MIN_JACCARD, SHARE, with_stability
 from gingham.io.biclusters import biclusters_from
 from gingham.kernels.slabs import sharing_work
 from gingham.kernels.threads import running_kernels
-from gingham.matrix import locate
+from gingham.matrix import Values, genes_among, locate
 from gingham.methods.base import needs_of
 from gingham.prepare import MIN_COUNT, Prepared, prepare
 from gingham.ranking import RankBy, rank_biclusters, ranking_name, ranking_notes
 from gingham.result import Biclustering
-from gingham.scoring.activity import with_activity
+from gingham.scoring.activity import activity_of, with_activity
 from gingham.scoring.all_cells import in_all_cells
+from gingham.scoring.splits import best_splits
 from gingham.searching import configure, ranks_its_output, search
 
 
@@ -30,6 +33,8 @@ def discover(
     normalize: str = "auto",
     min_count: float = MIN_COUNT,
     top_variable: int | None = None,
+    annotations: Any = None,
+    adjust: Any = None,
     stability: int | None = None,
     random_state: Any = None,
     n_jobs: int | None = None,
@@ -51,6 +56,8 @@ def discover(
     normalize : "auto", which follows the kind, "none", "log", "counts", "rows" or "columns"
     min_count : in RNA-seq, set aside genes without this many reads in two samples; 0 keeps all
     top_variable : search only this many rows, those that vary the most
+    annotations : what is known of the samples, as for `associate`; an AnnData brings its own
+    adjust : the name of an annotation, or several, whose effect is removed before the search
     stability : repeat the search on this many subsamples, and give each bicluster and each
         member the share of runs in which it came back
     random_state : the seed; by default the estimator's own if it has one, otherwise 0
@@ -71,6 +78,8 @@ def discover(
             min_count=min_count,
             top_variable=top_variable,
             layer=layer,
+            annotations=annotations,
+            adjust=adjust,
             **needs_of(estimator),
         )
     found, run = search(prepared, estimator)
@@ -96,25 +105,53 @@ def rank(
     normalize: str = "auto",
     min_count: float = MIN_COUNT,
     top_variable: int | None = None,
+    annotations: Any = None,
+    adjust: Any = None,
 ) -> Biclustering:
     """Score and order any tool's biclusters, on data prepared as `discover` would.
 
     `biclusters` may be a result, a list of biclusters or of (rows, columns) pairs, a fitted
-    estimator or a path. They are joined to the matrix by name where both have names.
+    estimator or a path. They are joined to the matrix by name where both have names. Modules
+    of genes alone, in a GMT file or as {name: genes}, get the samples where they are high.
     """
     ranking_name(by, top)
     given = biclusters_from(biclusters)
     prepared = prepare(
-        data, normalize, kind=kind, min_count=min_count, top_variable=top_variable, layer=layer
+        data,
+        normalize,
+        kind=kind,
+        min_count=min_count,
+        top_variable=top_variable,
+        layer=layer,
+        annotations=annotations,
+        adjust=adjust,
     )
-    located = locate(given, prepared.matrix)
+    if given and not any(len(one.columns) for one in given):
+        located, modules = (
+            given,
+            genes_among(given, [prepared.matrix.row_names[i] for i in prepared.rows]),
+        )
+        found = [_on_high_side(prepared.values, one) for one in modules]
+    else:
+        located = locate(given, prepared.matrix)
+        found = [prepared.narrow(one) for one in located]
     outdated = dict.fromkeys(["kind", "response", "family", "weights"])
-    found = [prepared.narrow(one).replace(scores={}, **outdated) for one in located]
+    found = [one.replace(scores={}, **outdated) for one in found]
     run = prepared.run_record()
-    if n_cut := sum(a.shape != b.shape for a, b in zip(located, found, strict=True)):
-        run["notes"].append(f"{n_cut} of the biclusters lost members that were set aside.")
+    if n_cut := sum(any(np.less(b.shape, a.shape)) for a, b in zip(located, found, strict=True)):
+        run["notes"].append(
+            f"{n_cut} of the biclusters lost members that were absent or set aside."
+        )
     with sharing_work(None):
         return _ranked(prepared, found, run, by, top, is_ranked=False)
+
+
+def _on_high_side(values: Values, module: Bicluster) -> Bicluster:
+    if not len(module.rows):
+        return module
+    activity = np.nan_to_num(activity_of(values, module))
+    side = best_splits(activity[None], min(2, len(activity) // 2))[0]
+    return module.replace(columns=side ^ (activity[side].mean() < 0))
 
 
 def _ranked(

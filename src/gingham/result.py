@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from gingham.bicluster import Bicluster
-from gingham.checks import counted
+from gingham.checks import InputError, check_count, counted
 from gingham.io import stored
 from gingham.io.exports import add_to_anndata, gmt_text, labels_of
 from gingham.io.files import PathLike, read_lines, starts_with, tsv_text, write_files
 
 RESULT_FILES = ("biclusters.tsv", "members.tsv", "activity.tsv", stored.FILE_NAME)
-REPORT_FILES = ("enrichment.tsv", "annotation_tests.tsv", "report.html")
+REPORT_FILES = ("enrichment.tsv", "annotation_tests.tsv", "trait_tests.tsv", "report.html")
 REPORT_SIGNATURE = b"<!doctype html>\n<!-- Written by gingham -->"
-_DESCRIPTIONS = ("kind", "response", "family")
+_DESCRIPTIONS = ("name", "kind", "response", "family")
 
 
 class Biclustering(Sequence[Bicluster]):
@@ -161,6 +161,22 @@ class Biclustering(Sequence[Bicluster]):
 
 def _shortened(cell: Any) -> Any:
     return f"{cell[:57]}..." if isinstance(cell, str) and len(cell) > 60 else cell
+
+
+def recorded_result(source: Any) -> Biclustering:
+    """A result, or a fitted estimator's, that knows its matrix."""
+    result = getattr(source, "result_", source)
+    if "input" not in getattr(result, "run", {}):
+        raise InputError("These biclusters do not record their matrix. Pass them through rank.")
+    return result
+
+
+def numbered(result: Biclustering, number: int) -> Bicluster:
+    """Counted from 1, as in every table."""
+    check_count("bicluster", number)
+    if number > len(result):
+        raise InputError(f"There is no bicluster {number}: the result has {len(result)}.")
+    return result[number - 1]
 
 
 def load_result(path: PathLike) -> Biclustering:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from gingham.cli import examine, generate, search, study
+from gingham.cli import examine, generate, reuse, search, study
 from gingham.cli.console import guarded
 from gingham.version import __version__
 
@@ -39,7 +39,8 @@ for command in (
     search.run,
     search.rank,
     search.report,
-    search.export,
+    reuse.project,
+    reuse.export,
     examine.compare,
     examine.inspect,
     generate.generate,

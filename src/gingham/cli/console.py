@@ -105,6 +105,7 @@ def _print_biclusters(result: "Biclustering", nouns: "Nouns") -> None:
     wanted = [order, *order.split("+"), "evidence", "support", "stability"]
     table: dict[str, list[Any]] = {
         "#": [kin.number for kin in listing],
+        "name": [one.name or "" for one in shown],
         "family": [kin.label for kin in listing],
         f"{nouns.row}s": [len(one.rows) for one in shown],
         f"{nouns.column}s": [len(one.columns) for one in shown],

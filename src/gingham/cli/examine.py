@@ -10,10 +10,10 @@ from gingham.catalog import DEFAULT_METHOD, METHODS, make_estimator
 from gingham.checks import some_of
 from gingham.cli import options
 from gingham.cli.console import print_table, printable
-from gingham.cli.source import Source, with_source
+from gingham.cli.source import Source
 
 
-@with_source
+@options.with_groups
 def compare(
     found: Annotated[Path, Argument(metavar="FOUND", help=options.BICLUSTERS_HELP)],
     truth: Annotated[Path, Argument(metavar="TRUTH", help="The same, to compare against.")],
@@ -27,7 +27,8 @@ def compare(
 
     metrics = gingham.metrics
     sides = gingham.read_biclusters(found), gingham.read_biclusters(truth)
-    if matrix is not None:
+    has_columns = all(len(one.columns) for side in sides for one in side)
+    if matrix is not None and has_columns:
         data = source.read(matrix)
         first, second = (
             [gingham.Bicluster(one.rows, one.columns) for one in locate(side, data)]
@@ -36,16 +37,17 @@ def compare(
         sides = first, second
     scores = {
         f"{metric.__name__}_{on}": metric(*sides, on=on)
-        for on in ("rows", "cells")
+        for on in ("rows", "cells")[: 1 + has_columns]
         for metric in (metrics.relevance, metrics.recovery)
     }
-    for whole in (metrics.consensus_score, metrics.clustering_error, metrics.rnia):
+    for whole in (metrics.consensus_score, metrics.clustering_error, metrics.rnia) * has_columns:
         scores[whole.__name__] = whole(*sides)
-    print(f"{len(sides[0])} found, {len(sides[1])} true. 1 is best, except 0 for rnia.")
+    best = "1 is best, except 0 for rnia" if has_columns else "1 is best"
+    print(f"{len(sides[0])} found, {len(sides[1])} true. {best}.")
     print_table(["", ""], ((name, f"{score:.3f}") for name, score in scores.items()))
 
 
-@with_source
+@options.with_groups
 def inspect(matrix: options.MatrixPath, source: Source) -> None:
     """Show what is read from a file, and what `run` would do to it."""
     from gingham.io.annotations import annotations_of

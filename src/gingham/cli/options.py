@@ -1,6 +1,10 @@
 """The options that several commands share."""
 
 import ast
+import inspect
+from collections.abc import Callable
+from dataclasses import is_dataclass
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,15 +26,40 @@ Top = Annotated[int | None, Option(metavar="N", help="Keep at most this many.")]
 Seed = Annotated[int, Option(metavar="N", min=0, help="One seed gives one result.")]
 RANKING_HELP = "combined, asr, aligned_asr, msr, smsr, ve, vet, asr+vet or none."
 BICLUSTERS_HELP = (
-    "A result folder, a members table, a .blocks file, R biclust's results or a truth file."
+    "A result folder, a members table, a .blocks file, R biclust's results, a truth file, "
+    "a GMT file, or a table of genes and modules."
 )
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Of a Dask cluster to run on.")]
-GeneSets = Annotated[
-    list[Path] | None, Option(metavar="FILE", help="Test for enrichment in these GMT files.")
+Adjust = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="Remove this annotation's effect, such as a batch."),
 ]
 Annotations = Annotated[
     Path | None, Option(metavar="FILE", help="A table of what is known about the samples.")
 ]
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of each parameter that is a dataclass, in place of that parameter."""
+    own = inspect.signature(command).parameters
+    groups = {name: one.annotation for name, one in own.items() if is_dataclass(one.annotation)}
+    fields = {name: inspect.signature(own[name].annotation).parameters for name in groups}
+    shown = [
+        one for name in own for one in (fields[name].values() if name in groups else [own[name]])
+    ]
+    parameters = [one.replace(kind=one.KEYWORD_ONLY) for one in shown]
+
+    @wraps(command)
+    def run(**values: Any) -> None:
+        for name in groups:
+            values[name] = own[name].annotation(
+                **{field: values.pop(field) for field in fields[name]}
+            )
+        command(**values)
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {one.name: one.annotation for one in parameters}
+    return run
 
 
 def parse_parameters(settings: list[str]) -> dict[str, Any]:

@@ -10,7 +10,8 @@ from gingham.catalog import DEFAULT_METHOD, make_estimator
 from gingham.checks import InputError
 from gingham.cli import options
 from gingham.cli.console import explaining_compilation, note, print_summary, printable
-from gingham.cli.source import Source, with_source
+from gingham.cli.known import Known
+from gingham.cli.source import Source
 
 if TYPE_CHECKING:
     from gingham.interpret.context import Context
@@ -19,11 +20,10 @@ if TYPE_CHECKING:
 
 
 @explaining_compilation
-@with_source
+@options.with_groups
 def run(
     matrix: options.MatrixPath,
     output: options.Output,
-    source: Source,
     method: Annotated[
         str, Option("--method", "-m", metavar="NAME", help="See `gingham methods`.")
     ] = DEFAULT_METHOD,
@@ -41,9 +41,11 @@ def run(
         int | None, Option(metavar="N", help="Repeat on N subsamples, to see what comes back.")
     ] = None,
     scheduler: options.Scheduler = None,
-    gene_sets: options.GeneSets = None,
-    annotations: options.Annotations = None,
+    adjust: options.Adjust = None,
     overwrite: options.Overwrite = False,
+    *,
+    known: Known,
+    source: Source,
 ) -> None:
     """Find biclusters in a matrix, rank them, and save them with a report."""
     from gingham.kernels.cluster import on_cluster
@@ -55,8 +57,8 @@ def run(
     estimator.check_parameters()
     with on_cluster(scheduler):
         with sharing_work(jobs):
-            data = source.prepare(source.read(matrix), estimator)
-        context = _context(data, gene_sets, annotations)
+            data = source.prepare(source.read(matrix), estimator, known.annotations, adjust)
+        context = _context(data, known)
         result = gingham.discover(
             data,
             estimator,
@@ -70,33 +72,32 @@ def run(
 
 
 @explaining_compilation
-@with_source
+@options.with_groups
 def rank(
     matrix: options.MatrixPath,
     biclusters: Annotated[Path, Argument(metavar="BICLUSTERS", help=options.BICLUSTERS_HELP)],
     output: options.Output,
-    source: Source,
     by: Annotated[str, Option(metavar="MEASURE", help=options.RANKING_HELP)] = "combined",
     top: options.Top = None,
-    gene_sets: options.GeneSets = None,
-    annotations: options.Annotations = None,
+    adjust: options.Adjust = None,
     overwrite: options.Overwrite = False,
+    *,
+    known: Known,
+    source: Source,
 ) -> None:
     """Score, order and filter biclusters that are already known."""
     _check_output(output, overwrite)
     given = gingham.read_biclusters(biclusters)
-    data = source.prepare(source.read(matrix))
-    context = _context(data, gene_sets, annotations)
+    data = source.prepare(source.read(matrix), None, known.annotations, adjust)
+    context = _context(data, known)
     _save(gingham.rank(data, given, by, top), data, context, output, overwrite)
 
 
-@with_source
+@options.with_groups
 def report(
     biclusters: Annotated[Path, Argument(metavar="DIR", help=options.BICLUSTERS_HELP)],
     matrix: options.MatrixPath,
-    source: Source,
-    gene_sets: options.GeneSets = None,
-    annotations: options.Annotations = None,
+    adjust: options.Adjust = None,
     output: Annotated[
         Path | None,
         Option(
@@ -104,6 +105,9 @@ def report(
         ),
     ] = None,
     overwrite: options.Overwrite = False,
+    *,
+    known: Known,
+    source: Source,
 ) -> None:
     """Redo the report of a stored result, or make one for another tool's biclusters."""
     from gingham.io.biclusters import read_with_run
@@ -112,13 +116,15 @@ def report(
     if "input" not in recorded:
         output = output or biclusters.with_name(f"{biclusters.stem}-report")
         _check_output(output, overwrite)
-        data = source.prepare(source.read(matrix))
-        context = _context(data, gene_sets, annotations)
+        data = source.prepare(source.read(matrix), None, known.annotations, adjust)
+        context = _context(data, known)
         _save(gingham.rank(data, given, "none"), data, context, output, overwrite)
         return
     record = recorded["preparation"]
     also = {"normalize": record["applied"], "kind": None if record.get("kind_given") else "auto"}
-    for name, value in source.preparation.items():
+    also["adjust"] = {name.casefold() for name in record.get("adjusted", ())}
+    adjusting = {"adjust": {name.casefold() for name in adjust}} if adjust else {}
+    for name, value in (source.preparation | adjusting).items():
         if value not in (record.get(name), also.get(name)):
             raise InputError(
                 "report repeats the preparation that the result records, so "
@@ -130,22 +136,11 @@ def report(
         gingham.Biclustering(given, recorded),
         source.read(matrix, recorded["input"].get("reading")),
         output,
-        gene_sets=gene_sets or None,
-        annotations=annotations,
+        **known.arguments,
         overwrite=overwrite,
     )
     note(*notes)
     print(f"Wrote {printable(output / 'report.html')}.")
-
-
-def export(
-    result: Annotated[Path, Argument(metavar="DIR", help=options.BICLUSTERS_HELP)],
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file to write.")],
-    overwrite: options.Overwrite = False,
-) -> None:
-    """Write each bicluster's genes as a gene set, in GMT."""
-    gingham.Biclustering(gingham.read_biclusters(result)).to_gmt(output, overwrite=overwrite)
-    print(f"Wrote {printable(output)}.")
 
 
 def _check_output(output: Path, overwrite: bool) -> None:
@@ -156,10 +151,10 @@ def _check_output(output: Path, overwrite: bool) -> None:
     check_destination(output, [*RESULT_FILES, *REPORT_FILES, ARRAYS_NAME], overwrite)
 
 
-def _context(data: "Prepared", gene_sets: list[Path] | None, annotations: Path | None) -> "Context":
+def _context(data: "Prepared", known: Known) -> "Context":
     from gingham.interpret.context import Context
 
-    return Context(data, gene_sets or None, annotations)
+    return Context(data, **known.arguments)
 
 
 def _save(

@@ -1,9 +1,6 @@
 """The matrix that a command reads, with the options that every such command takes."""
 
-import inspect
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -96,23 +93,12 @@ class Source:
         }
         return gingham.Matrix.read(path, **(given or recorded or {}))
 
-    def prepare(self, matrix: "Matrix", method: Any = None) -> "Prepared":
+    def prepare(
+        self, matrix: "Matrix", method: Any = None, annotations: Any = None, adjust: Any = None
+    ) -> "Prepared":
         from gingham.methods.base import needs_of
         from gingham.prepare import prepare
 
-        return prepare(matrix, **self.preparation, **needs_of(method))
-
-
-def with_source(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of Source in place of the command's parameter `source`."""
-    fields = inspect.signature(Source).parameters
-    own = [one for one in inspect.signature(command).parameters.values() if one.name != "source"]
-    parameters = [one.replace(kind=one.KEYWORD_ONLY) for one in [*own, *fields.values()]]
-
-    @wraps(command)
-    def run(**values: Any) -> None:
-        command(source=Source(**{name: values.pop(name) for name in fields}), **values)
-
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {one.name: one.annotation for one in parameters}
-    return run
+        return prepare(
+            matrix, annotations=annotations, adjust=adjust, **self.preparation, **needs_of(method)
+        )

@@ -12,10 +12,13 @@ from gingham.checks import InputError
 from gingham.kernels.cluster import job_map
 from gingham.metrics import jaccard
 from gingham.prepare import Prepared
+from gingham.scoring.activity import with_activity
+from gingham.scoring.coherence import FEWEST, coherence
 from gingham.searching import configure, search
 
 SHARE = 0.8  # of the rows, and of the columns
 MIN_JACCARD = 0.5
+MIN_SHARED = 0.1  # the Jaccard index on genes of a module whose borders have moved
 
 Rerun = tuple[Bicluster, list[Bicluster]]  # the subsample, and what was found in it
 
@@ -28,13 +31,14 @@ def with_stability(
     seed: int,
     n_jobs: int | None,
 ) -> list[Bicluster]:
-    """Add the score "stability", and a share for each member. Indices are the user's."""
+    """Add two scores, and a share for each member. Indices are the user's."""
     if not biclusters:
         return []
     seeds = np.random.SeedSequence(seed).generate_state(n_runs).tolist()
     reruns = job_map(partial(_rerun, data, method), seeds, n_jobs, "Repeating on subsamples")
     matches = [_matches(biclusters, *rerun) for rerun in reruns]
-    stable = []
+    coherences = np.mean([_held_out(biclusters, data, rerun) for rerun in reruns], axis=0)
+    stable: list[Bicluster] = []
     for one, returns in zip(biclusters, zip(*matches, strict=True), strict=True):
         shares = {}
         for axis, field in [("rows", "row_stability"), ("columns", "column_stability")]:
@@ -43,8 +47,23 @@ def with_stability(
             n_back = sum(np.isin(members, getattr(match, axis)) for match in returns)
             shares[field] = n_back / np.where(n_drawn, n_drawn, np.nan)
         share = float(np.mean([match.area > 0 for match in returns]))
-        stable.append(one.replace(scores=one.scores | {"stability": share}, **shares))
+        scores = {"stability": share, "held_out_coherence": float(coherences[len(stable)])}
+        stable.append(one.replace(scores=one.scores | scores, **shares))
     return stable
+
+
+def _held_out(biclusters: Sequence[Bicluster], data: Prepared, rerun: Rerun) -> np.ndarray:
+    """For each, the coherence in the samples left out of the find that has most of its genes.
+
+    That find never saw those samples, so noise gives 0. So does a run without such a find.
+    """
+    sample, found = rerun
+    left_out, coherences = np.flatnonzero(~np.isin(data.columns, sample.columns)), []
+    for line in jaccard(biclusters, found, "rows"):
+        is_back = line.max(initial=0) >= MIN_SHARED
+        match = data.narrow(found[line.argmax()]) if is_back else None
+        coherences.append(0.0 if match is None else coherence(data.values, match, left_out))
+    return np.where(len(left_out) < FEWEST, np.nan, np.nan_to_num(coherences))
 
 
 def _rerun(data: Prepared, method: Any, seed: int) -> Rerun:
@@ -55,7 +74,8 @@ def _rerun(data: Prepared, method: Any, seed: int) -> Rerun:
         found = search(part, configure(method, seed, n_jobs=1))[0]
     except InputError as error:
         raise InputError(f"On a subsample, for stability: {error}") from error
-    places = [Bicluster(part.rows[one.rows], part.columns[one.columns]) for one in found]
+    places = [part.restore(with_activity(part.values, one)) for one in found if one.area]
+    places = [one.replace(activity=None, row_names=None, column_names=None) for one in places]
     return Bicluster(data.rows[rows], data.columns[columns]), places
 
 

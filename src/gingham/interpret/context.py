@@ -9,7 +9,8 @@ import pandas as pd
 from gingham.checks import counted
 from gingham.interpret.association import annotation_tests
 from gingham.interpret.enrichment import Collection, as_gene_sets
-from gingham.io.annotations import Annotations, annotations_of
+from gingham.interpret.traits import Traits
+from gingham.io.annotations import annotations_of
 from gingham.matrix import name_as_given
 from gingham.prepare import Prepared
 from gingham.result import Biclustering
@@ -18,8 +19,9 @@ from gingham.result import Biclustering
 class Meaning(NamedTuple):
     """A table is None where there was nothing to test against."""
 
-    annotations: Annotations
+    traits: Traits
     annotation_tests: pd.DataFrame | None
+    trait_tests: pd.DataFrame | None
     collection: Collection | None
     enrichment: pd.DataFrame | None
     gene_set_files: list[str]
@@ -29,9 +31,17 @@ class Meaning(NamedTuple):
 class Context:
     """Reads and checks its files when it is made, so that a mismatch shows before a search."""
 
-    def __init__(self, data: Prepared, gene_sets: Any = None, annotations: Any = None) -> None:
-        self.annotations = annotations_of(data.matrix, annotations)
-        self.notes = list(self.annotations.notes)
+    def __init__(
+        self,
+        data: Prepared,
+        gene_sets: Any = None,
+        annotations: Any = None,
+        covariates: Any = None,
+        survival: Any = None,
+    ) -> None:
+        known = annotations_of(data.matrix, annotations)
+        self.traits = Traits.of(known, data.record, covariates, survival)
+        self.notes = list(self.traits.notes)
         self.collection = None
         if gene_sets is not None:
             genes = (name_as_given(data.matrix.row_names[row]) for row in data.rows)
@@ -44,9 +54,13 @@ class Context:
         self.files = [Path(one).name for one in sources if isinstance(one, str | os.PathLike)]
 
     def interpret(self, result: Biclustering) -> Meaning:
-        tests = None
-        if self.annotations.testable:
-            set_aside = result.run["preparation"][f"{self.annotations.axis}_set_aside"]
-            tests = annotation_tests(result, self.annotations, set_aside)
+        of_members, of_activities, notes = None, None, self.notes
+        if self.traits.names or self.traits.outcomes:
+            of_activities = self.traits.test(result)
+            of_members = annotation_tests(result, self.traits, of_activities)
+            notes = notes + of_activities.attrs["notes"]
+            of_activities = of_activities if len(of_activities) else None
         enrichment = self.collection.test(result) if self.collection else None
-        return Meaning(self.annotations, tests, self.collection, enrichment, self.files, self.notes)
+        return Meaning(
+            self.traits, of_members, of_activities, self.collection, enrichment, self.files, notes
+        )

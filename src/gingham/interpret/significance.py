@@ -7,6 +7,8 @@ from scipy.special import gammaln
 
 from gingham.kernels.jit import jit
 
+SIGNIFICANT = 0.05
+
 
 def overlap_chance(
     overlaps: np.ndarray, sizes: np.ndarray, other_sizes: np.ndarray, n_all: int

@@ -16,6 +16,13 @@ from gingham.matrix import Matrix, name_as_given, name_key
 _MOST_CODES = 50
 # "None" and "-" are common names for the untreated group.
 _NOT_MISSING = {"none", "-", "--"}
+_TCGA_MISSING = re.compile(r"\[(not \w+|unknown|discrepancy|pending)\]", re.IGNORECASE)
+# The last word of a name under which whole numbers are labels.
+_LABELLED = {
+    *("id", "patient", "subject", "individual", "participant", "donor", "case", "sample", "pair"),
+    *("mouse", "animal", "litter", "cage", "family", "batch", "plate", "lane", "run", "chip"),
+    *("slide", "site", "centre", "center", "cluster", "barcode"),
+}
 
 
 class Annotations(NamedTuple):
@@ -62,10 +69,12 @@ def _as_table(source: Any, matrix: Matrix) -> pd.DataFrame:
     if isinstance(source, pd.Series):
         source = source.to_frame("label" if source.name is None else source.name)
     known = [set(map(name_key, names)) for names in (matrix.column_names, matrix.row_names)]
+    patients = {_patient(name) for name in known[0]}
 
     def n_known(names: Any) -> tuple[int, ...]:
         distinct = set(map(name_key, names))
-        return tuple(len(distinct & side) for side in known)
+        in_columns, in_rows = (len(distinct & side) for side in known)
+        return in_columns or len(distinct & patients), in_rows
 
     def share_known(names: Any) -> float:
         return max(np.divide(n_known(names), [len(side) for side in known]))
@@ -80,6 +89,9 @@ def _as_table(source: Any, matrix: Matrix) -> pd.DataFrame:
     if not isinstance(source, str | os.PathLike):
         raise InputError("annotations must be a path, a DataFrame, a Series or {sample: label}.")
     rows = parse_rows(read_text(source), source)
+    # cBioPortal describes the columns in comments, above their names.
+    start = next((i for i, row in enumerate(rows) if not row[0].startswith("#")), 0)
+    rows = rows[max(start - any(n_known(rows[start])), 0) :]
     columns = list(map(list, zip(*rows, strict=True)))
     if share_known(rows[0]) > max(map(share_known, columns)):
         rows, columns = columns, rows
@@ -100,15 +112,30 @@ def _as_table(source: Any, matrix: Matrix) -> pd.DataFrame:
     return body[others].set_axis(labels, axis=1).set_axis(body[names].tolist(), axis=0)
 
 
+def _patient(key: str) -> str:
+    """TCGA's clinical tables name patients, and its matrices their samples."""
+    return key[:12] if key.startswith("tcga-") else key
+
+
+def words_of(name: str) -> list[str]:
+    """In lower case, whether the name is written as daysToDeath or as days_to_death."""
+    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
 def _joined(table: pd.DataFrame, matrix: Matrix) -> tuple[pd.DataFrame, str, list[str]]:
     table = table[~table.astype(str).assign(**{"\0name": table.index}).duplicated().to_numpy()]
     listed = [str(name).strip() for name in table.index]
     lookup = {name_key(name): i for i, name in enumerate(listed)}
     exact = {name: i for i, name in enumerate(listed)}
 
+    def by_key(key: str) -> int:
+        return lookup.get(key, lookup.get(_patient(key), -1))
+
     def positions(names: list[str]) -> np.ndarray:
         given = (name if name in exact else name_as_given(name) for name in names)
-        return np.array([exact.get(name, lookup.get(name_key(name), -1)) for name in given])
+        return np.array(
+            [exact[name] if name in exact else by_key(name_key(name)) for name in given]
+        )
 
     sides = {"columns": matrix.column_names, "rows": matrix.row_names}
     found = {axis: positions(names) for axis, names in sides.items()}
@@ -134,9 +161,13 @@ def _joined(table: pd.DataFrame, matrix: Matrix) -> tuple[pd.DataFrame, str, lis
 
 
 def _typed(column: pd.Series, notes: list[str]) -> pd.Series:
-    """Numbers are measurements, unless they only count off groups."""
+    """Numbers are measurements, unless they only count off groups or name things."""
     codes, distinct = pd.factorize(column)
-    if column.dtype.kind == "f" and len(distinct) > 2 * _MOST_CODES:  # too many to read as text
+    title = [
+        word for word in words_of(str(column.name)) if word not in ("no", "nr", "num", "number")
+    ]
+    is_label = bool(title) and title[-1] in _LABELLED and "per" not in title
+    if column.dtype.kind == "f" and len(distinct) > 2 * _MOST_CODES and not is_label:
         return pd.Series(
             np.where(np.isfinite(values := column.to_numpy(float, na_value=np.nan)), values, np.nan)
         )
@@ -144,6 +175,7 @@ def _typed(column: pd.Series, notes: list[str]) -> pd.Series:
     mark = settled_decimal(texts[:1000]) or "."
     numbers = [to_number(text, mark) for text in texts]
     words = [text for text, number in zip(texts, numbers, strict=True) if number is None]
+    words = [text for text in words if not _TCGA_MISSING.fullmatch(text)]
     # Doses of 1, 10 and "control" are groups; ages with one "unknown" are not.
     has_stray_words = 4 * len(words) < len(texts) > np.sum(codes >= 0) / 4
     if (has_stray_words or not words) and not isinstance(column.dtype, pd.CategoricalDtype):
@@ -153,7 +185,7 @@ def _typed(column: pd.Series, notes: list[str]) -> pd.Series:
         counts_off = 0 < len(levels) <= min(_MOST_CODES, values.count() / 2) and any(
             np.array_equal(levels, np.arange(len(levels)) + start) for start in (0, 1)
         )
-        if len(levels) > 2 and not counts_off:
+        if len(levels) > 2 and not counts_off and not (is_label and (levels % 1 == 0).all()):
             if words:
                 notes.append(f"Left out of {str(column.name)!r}, as not numbers: {some_of(words)}.")
             return values
@@ -165,7 +197,7 @@ def _typed(column: pd.Series, notes: list[str]) -> pd.Series:
 
 def _label(text: str, spellings: dict[str, str]) -> str | None:
     """The first spelling stands for the others. Letter case matters only in genotypes like Aa."""
-    if is_missing(text) and name_key(text) not in _NOT_MISSING:
+    if (is_missing(text) and name_key(text) not in _NOT_MISSING) or _TCGA_MISSING.fullmatch(text):
         return None
     is_genotype = re.fullmatch(r"(([a-z])/?\2)+", text, re.IGNORECASE)
     return text if is_genotype else spellings.setdefault(name_key(text), text)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from gingham.bicluster import Bicluster, UnplacedBicluster, as_biclusters
 from gingham.checks import InputError
 from gingham.io import stored
 from gingham.io.files import PathLike
+from gingham.io.gene_sets import read_gmt
 from gingham.io.tables import parse_rows, read_text
 
 _INDICES = r"\s*\[((?:\s*\d{1,18}\s*,)*(?:\s*\d{1,18})?)\s*\]\s*"
@@ -18,6 +20,9 @@ _BLOCKS_TITLE = re.compile(r"#\s*(QUBIC|Unibic)\b", re.IGNORECASE)
 _BLOCKS_LIST = re.compile(r"\s*(Genes|Conds)\s*\[(\d{1,9})\]:(.*)", re.IGNORECASE)
 _BICLUST_SIZES = re.compile(r"\s*(\d{1,9})(\W)\s*(\d{1,9})\s*")
 _MEMBERS_HEADER = re.compile(r"(?=.*\bbicluster\b)(?=.*\baxis\b).*\bname\b", re.IGNORECASE)
+_MODULE = r"(module[ _.]?)?(modules?|colou?rs?|labels?)"
+_MODULES_HEADER = re.compile(rf'(.*[\t,; ])?"?{_MODULE}"?\s*([\t,;].*)?$', re.IGNORECASE)
+_UNASSIGNED = ("", "na", "0", "grey", "not.correlated")
 _AXES = dict.fromkeys(["row", "gene", "feature"], 0) | dict.fromkeys(
     ["column", "col", "sample", "condition", "cell"], 1
 )
@@ -28,19 +33,23 @@ class _Listed(NamedTuple):
     rows: list[str]
     columns: list[str]
     signs: list[int | None]
+    name: str | None = None
 
 
 def read_biclusters(path: PathLike) -> list[Bicluster]:
     """Read a result folder or its JSON, a truth file, a members table, QUBIC's or UniBic's
-    `.blocks`, or what R biclust's `writeBiclusterResults` wrote.
+    `.blocks`, what R biclust's `writeBiclusterResults` wrote, a GMT file, or a table of genes
+    and their modules. The last two have no columns.
 
-    The last three give names alone, so `gingham.rank` has to find them in a matrix.
+    All but the first two give names alone, so `gingham.rank` has to find them in a matrix.
     """
     return read_with_run(path)[0]
 
 
 def biclusters_from(source: Any) -> list[Bicluster]:
-    """Read a path, or accept what `as_biclusters` does."""
+    """Read a path or {name: genes}, or accept what `as_biclusters` does."""
+    if isinstance(source, Mapping):
+        return _unplaced(_modules(source))
     is_path = isinstance(source, str | os.PathLike)
     return read_biclusters(source) if is_path else as_biclusters(source)
 
@@ -63,7 +72,35 @@ def _parse_foreign(lines: list[str], path: PathLike) -> list[Bicluster]:
         return _unplaced(_parse_members(lines, path))
     if any(map(_BICLUST_SIZES.fullmatch, opening[:4])):
         return _unplaced(_parse_biclust(lines, path))
+    if any(map(_MODULES_HEADER.match, opening[:10])):
+        return _unplaced(_modules(_parse_assignments(lines, path)))
+    if re.search(r"\.gmt(\.\w+)?$", Path(path).name, re.IGNORECASE):
+        return _unplaced(_modules(read_gmt(path)))
     return _parse_truth(lines, path)
+
+
+def _modules(genes: Mapping[Any, Iterable[Any]]) -> list[_Listed]:
+    if any(isinstance(one, str) for one in genes.values()):
+        raise InputError("Modules must be given as {name: a list of genes}.")
+    return [_Listed(list(map(str, one)), [], [], str(name)) for name, one in genes.items()]
+
+
+def _parse_assignments(lines: list[str], path: PathLike) -> dict[str, list[str]]:
+    """A gene on each line with its module, as WGCNA's and CEMiTool's users save them."""
+    start = next(i for i, line in enumerate(lines) if _MODULES_HEADER.match(line))
+    header, *rows = parse_rows([""] * start + lines[start:], path)
+    is_module = [bool(re.fullmatch(_MODULE, name, re.IGNORECASE)) for name in header]
+    others = [i for i in range(len(header)) if not is_module[i]]
+    if not any(is_module) or not others:
+        raise InputError(f"{path} needs a column of genes, and one called module.")
+    gene = next(
+        (i for i in others if re.search("gene|symbol", header[i], re.IGNORECASE)), others[0]
+    )
+    modules = defaultdict(list)
+    for row in rows:
+        if (name := row[is_module.index(True)]).lower() not in _UNASSIGNED:
+            modules[name].append(row[gene])
+    return modules
 
 
 def _unplaced(listed: list[_Listed]) -> list[Bicluster]:
@@ -76,6 +113,7 @@ def _unplaced(listed: list[_Listed]) -> list[Bicluster]:
             row_names=one.rows,
             column_names=one.columns,
             signs=[sign or 1 for sign in one.signs] if any(one.signs) else None,
+            name=one.name,
         )
         for one in listed
     ]
@@ -178,7 +216,8 @@ def _parse_truth(lines: list[str], path: PathLike) -> list[Bicluster]:
     if declared is None and not biclusters:
         raise InputError(
             f"{path} holds no biclusters. Give a result folder, a table with the columns "
-            "bicluster, axis and name, a .blocks file, R biclust's results, or a file with a "
+            "bicluster, axis and name, a .blocks file, R biclust's results, a .gmt file, a table "
+            "with the columns gene and module, or a file with a "
             "`Bicluster([rows], [columns])` on each line."
         )
     if declared not in (None, len(biclusters)):

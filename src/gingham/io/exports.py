@@ -19,6 +19,7 @@ def gmt_text(biclusters: Sequence[Bicluster]) -> str:
     for name, one in zip(labels_of(biclusters), biclusters, strict=True):
         size = f"{one.shape[0]} rows x {one.shape[1]} columns"
         genes = dict.fromkeys(map(name_as_given, one.names_by_weight()))
+        size = f"{one.name}: {size}" if one.name else size
         cells = [name, f"{size}, {one.pattern}" if one.pattern else size, *genes]
         lines.append("\t".join(re.sub(r"[\t\r\n]", " ", cell) for cell in cells) + "\n")
     return "".join(lines)

@@ -22,7 +22,7 @@ _FIELDS = ("rows", "columns", "row_names", "column_names", "signs", "pattern", "
 # Written only where known.
 _RARE_FIELDS = (
     *("kind", "response", "family", "weights", "activity"),
-    *("row_stability", "column_stability", "methods"),
+    *("row_stability", "column_stability", "methods", "name"),
 )
 _ARRAY_FIELDS = ("columns", "activity", "column_stability")
 

@@ -1,23 +1,21 @@
-"""The views, drawn with Matplotlib. Names are never parsed as mathematics."""
+"""The views, drawn with Matplotlib."""
 
 from collections.abc import Sequence
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
-from matplotlib.patches import Patch, Rectangle
+from matplotlib.patches import Rectangle
 
 from gingham.bicluster import Bicluster, as_biclusters
 from gingham.checks import InputError
 from gingham.io.annotations import annotations_of
 from gingham.matrix import locate
+from gingham.plot.axes import add_colorbar, add_legend, axes_or_new, label_ticks, say_nothing
 from gingham.prepare import Prepared, prepare
 from gingham.views.closeup import Closeup, closeup
-from gingham.views.colors import REVERSED_COLOR, SAME_COLOR, SHARE, Scale, scale_for
+from gingham.views.colors import REVERSED_COLOR, SAME_COLOR, SHARE, scale_for
 from gingham.views.lines import set_title, shortened, spaced_labels
 from gingham.views.summary import bands, overlap_grid
 
@@ -38,7 +36,7 @@ def heatmap(
     that came with the matrix, become bars.
     """
     view = _closeup(data, bicluster, normalize, annotations, _MOST_BARS)
-    ax = _axes(ax, (9, 6))
+    ax = axes_or_new(ax, (9, 6))
     n_rows, edges = len(view.cells), view.column_edges
     ax.pcolormesh(edges, np.arange(n_rows + 1), view.scale.colors(view.cells), rasterized=True)
     ax.add_patch(Rectangle((0, 0), view.width_inside, view.n_rows, fill=False, lw=1.5))
@@ -51,10 +49,10 @@ def heatmap(
         keys += [(shortened(f"{bar.name}: {text}", 36), color) for text, color in bar.legend]
     ax.set(xlim=(0, 1), ylim=(n_rows, -(len(view.bars) + 0.4) * bar_height * bool(view.bars)))
     ax.spines[:].set_visible(False)
-    _label(ax.yaxis, ticks)
+    label_ticks(ax.yaxis, ticks)
     _label_columns(ax, view)
-    _legend(ax, keys)
-    _colorbar(ax, view.scale)
+    add_legend(ax, keys)
+    add_colorbar(ax, view.scale)
     return ax
 
 
@@ -63,7 +61,7 @@ def profiles(
 ) -> Axes:
     """Some of a bicluster's rows, and their mean, across its columns and then the others."""
     view = _closeup(data, bicluster, normalize, None, 0)
-    ax = _axes(ax, (9, 4.5))
+    ax = axes_or_new(ax, (9, 4.5))
     edges, keys = view.column_edges, []
     centres = (edges[1:] + edges[:-1]) / 2
     ax.axvspan(0, view.width_inside, color="0.94")
@@ -74,7 +72,7 @@ def profiles(
         keys.append(("rows" if sign > 0 else "reversed rows", color))
     ax.set(xlim=(0, 1), ylabel=view.scale.label)
     _label_columns(ax, view)
-    _legend(ax, keys if len(keys) > 1 else [])
+    add_legend(ax, keys if len(keys) > 1 else [])
     return ax
 
 
@@ -83,7 +81,7 @@ def overview(data: Any, result: Any, *, normalize: str = "auto", ax: Axes | None
     prepared = prepare(data, normalize, min_count=0)
     scale = scale_for(prepared.values)
     drawn = bands(prepared.values, _placed(prepared, as_biclusters(result)), scale)
-    ax = _axes(ax, (9, 6))
+    ax = axes_or_new(ax, (9, 6))
     width = drawn[0].cells.shape[1]
     for top, band in enumerate(drawn):
         extent = 0, width, top + 0.82, top
@@ -93,22 +91,22 @@ def overview(data: Any, result: Any, *, normalize: str = "auto", ax: Axes | None
     ax.set(xlim=(0, width), ylim=(len(drawn), 0), xticks=[])
     ax.set(xlabel="columns; each bicluster's are underlined", ylabel="bicluster")
     ax.spines[:].set_visible(False)
-    _label(ax.yaxis, [(top + 0.4, band.label) for top, band in enumerate(drawn)])
-    _colorbar(ax, scale)
+    label_ticks(ax.yaxis, [(top + 0.4, band.label) for top, band in enumerate(drawn)])
+    add_colorbar(ax, scale)
     return ax
 
 
 def overlaps(result: Any, *, ax: Axes | None = None) -> Axes:
     """How many rows (below the diagonal) and columns (above it) the first 20 share."""
     grid = overlap_grid(as_biclusters(result))
-    ax = _axes(ax, (6, 5))
+    ax = axes_or_new(ax, (6, 5))
     if not len(grid):
-        return _nothing(ax, "No bicluster")
+        return say_nothing(ax, "No bicluster")
     ax.imshow(SHARE.colors(grid), interpolation="nearest")
     for axis in (ax.xaxis, ax.yaxis):
-        _label(axis, spaced_labels([str(i + 1) for i in range(len(grid))], 20))
+        label_ticks(axis, spaced_labels([str(i + 1) for i in range(len(grid))], 20))
     ax.set(xlabel="below the diagonal: rows; above it: columns", ylabel="bicluster")
-    _colorbar(ax, SHARE)
+    add_colorbar(ax, SHARE)
     return ax
 
 
@@ -116,7 +114,7 @@ def enrichment(
     table: pd.DataFrame, bicluster: int | None = None, *, top: int = 15, ax: Axes | None = None
 ) -> Axes:
     """The best lines of `enrich`'s table: for one bicluster (from 1), or each one's best."""
-    ax = _axes(ax, (8, 4.5))
+    ax = axes_or_new(ax, (8, 4.5))
     ordered = table.sort_values("p", kind="stable")
     is_one = bicluster is not None
     best = (
@@ -124,7 +122,7 @@ def enrichment(
     )
     best = best.head(top)
     if best.empty:
-        return _nothing(ax, "No gene set shares a gene")
+        return say_nothing(ax, "No gene set shares a gene")
     colors = np.where(best.q <= 0.05, SAME_COLOR, "0.75")
     ax.barh(range(len(best)), -np.log10(best.q.clip(lower=1e-300)), color=colors)
     ax.axvline(-np.log10(0.05), color="black", lw=0.8, ls=":")
@@ -133,7 +131,7 @@ def enrichment(
         + shortened(set_title(line.gene_set, line.description), 50)
         for line in best.itertuples()
     ]
-    _label(ax.yaxis, list(enumerate(titles)))
+    label_ticks(ax.yaxis, list(enumerate(titles)))
     ax.set(xlabel="−log10 q; the dotted line is q = 0.05", ylim=(max(len(best), 5) - 0.4, -0.6))
     return ax
 
@@ -155,40 +153,8 @@ def _closeup(
     return closeup(prepared, placed, scale_for(prepared.values), bars)
 
 
-def _axes(ax: Axes | None, size: tuple[float, float]) -> Axes:
-    return ax or plt.subplots(figsize=size, layout="constrained")[1]
-
-
-def _label(axis: Any, ticks: Sequence[tuple[float, str]], rotation: int = 0) -> None:
-    positions, names = zip(*ticks, strict=True)
-    axis.set_ticks(positions, names, fontsize=8, rotation=rotation, parse_math=False, usetex=False)
-    axis.set_tick_params(length=0)
-
-
 def _label_columns(ax: Axes, view: Closeup) -> None:
     step = view.width_inside / view.n_columns
     ticks = [((column + 0.5) * step, name) for column, name in view.column_labels]
     ticks += [((1 + view.width_inside) / 2, "other columns")] * (view.width_inside < 1)
-    _label(ax.xaxis, ticks, rotation=90)
-
-
-def _legend(ax: Axes, keys: list[tuple[str, str]]) -> None:
-    if not keys:
-        return
-    handles = [Patch(color=color) for _, color in keys]
-    place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 3}
-    # A label passed to legend() is dropped if it starts with an underscore.
-    legend = ax.legend(handles, ["key"] * len(keys), fontsize=8, frameon=False, **place)
-    for text, (label, _) in zip(legend.get_texts(), keys, strict=True):
-        text.set(text=label, parse_math=False, usetex=False)
-
-
-def _colorbar(ax: Axes, scale: Scale) -> None:
-    shades = ScalarMappable(Normalize(scale.low, scale.high), scale.colormap)
-    ax.figure.colorbar(shades, ax=ax, label=scale.label, shrink=0.6)
-
-
-def _nothing(ax: Axes, message: str) -> Axes:
-    ax.text(0.5, 0.5, message, ha="center", va="center", transform=ax.transAxes)
-    ax.set_axis_off()
-    return ax
+    label_ticks(ax.xaxis, ticks, rotation=90)

@@ -1,6 +1,6 @@
 """The reads of single cells, and their sums over groups of cells."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +10,10 @@ from gingham.kernels.jit import jit
 from gingham.matrix import Values
 from gingham.prepare.cells import SURELY_CELLS, Scaling
 from gingham.prepare.filtering import MIN_COLUMNS
+from gingham.prepare.prepared import Prepared
 
 N_VARIABLE = 2000  # genes for the principal components; more add mostly noise
+N_DOUBTFUL = 2  # components: a rare type shows on one before it stands out from noise
 _STRAY_CELLS = 25  # a gene seen in fewer counts for less
 
 
@@ -28,6 +30,14 @@ class Cells:
         counts = Scaling.of(values).counts(values)
         sizes = counts.sum(axis=1, dtype=float) + 1
         return cls(counts, sizes / np.median(sizes), np.zeros(len(sizes), dtype=int))
+
+    @classmethod
+    def prepared(cls, data: Prepared) -> "Cells":
+        """Batches become strata, since adjusted values are no longer counts."""
+        if data.strata is None:
+            return cls.of(data.values)
+        strata = np.unique(data.strata, return_inverse=True)[1]
+        return replace(cls.of(data.unadjusted), strata=strata)
 
     def __len__(self) -> int:
         return len(self.sizes)

@@ -22,6 +22,9 @@ class Prepared:
     record: dict[str, Any]
     notes: list[str]
     sample: Any = None  # the `Sample` that the columns are of, if the matrix has too many cells
+    # Of cells that were adjusted: the values before, and a number for each batch.
+    unadjusted: Values = None
+    strata: np.ndarray | None = None
 
     @property
     def kind(self) -> str:
@@ -63,6 +66,7 @@ class Prepared:
             pattern=bicluster.pattern,
             scores=bicluster.scores,
             methods=bicluster.methods,
+            name=bicluster.name,
         )
 
     def part(self, rows: np.ndarray, columns: np.ndarray, keep_constant: bool) -> "Prepared":
@@ -70,7 +74,11 @@ class Prepared:
         kept = usable(submatrix(self.values, rows, columns), keep_constant)
         rows, columns = rows[kept[0]], columns[kept[1]]
         values = submatrix(self.values, rows, columns)
-        return replace(self, values=values, rows=self.rows[rows], columns=self.columns[columns])
+        part = replace(self, values=values, rows=self.rows[rows], columns=self.columns[columns])
+        if self.strata is None:
+            return part
+        unadjusted = submatrix(self.unadjusted, rows, columns)
+        return replace(part, unadjusted=unadjusted, strata=self.strata[columns])
 
     def run_record(self) -> dict[str, Any]:
         """The start of a result's `run`: everything that is known before the search."""

@@ -15,14 +15,13 @@ from gingham.kernels.streams import fixed_stream
 from gingham.kernels.threads import running_kernels
 from gingham.matrix import Matrix
 from gingham.prepare.bulk import Bulk, some
-from gingham.prepare.cell_counts import Totals, variance_floor
+from gingham.prepare.cell_counts import N_DOUBTFUL, Totals, variance_floor
 from gingham.prepare.cells import SURELY_CELLS, Scaling, are_cells
 from gingham.prepare.kinds import kind_of
 
 _N_PILOT_PARTS = 8  # spread over the file, whose cells may be sorted
 _MOST_AXES = 50
 _EDGE_MARGIN = 1.2
-_N_DOUBTFUL = 2  # a rare type shows on an axis before its variance stands out from noise
 _FAR = 3.0  # standard deviations along an axis, within which a cell is nothing unusual
 OnGenes = Callable[[sparse.csc_array], sparse.csr_array]
 
@@ -150,7 +149,7 @@ class _Axes(NamedTuple):
             variances, axes = np.linalg.eigh(covariance / np.outer(spreads, spreads))
             noise = np.median(variances)
             edge = noise * (1 + _EDGE_MARGIN * np.sqrt(len(rates) / n_cells)) ** 2
-            count = min(np.sum(variances > edge) + _N_DOUBTFUL, _MOST_AXES, len(rates) // 3 + 1)
+            count = min(np.sum(variances > edge) + N_DOUBTFUL, _MOST_AXES, len(rates) // 3 + 1)
             variances = np.maximum(variances[-count:], edge)
             loadings = axes[:, -count:] / np.sqrt(variances) / spreads[:, None]
             return cls(loadings, rates @ loadings, 1 - noise / variances)

@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 
 from gingham.checks import InputError, check_choice, check_count, check_number, counted, some_of
+from gingham.io.annotations import annotations_of
 from gingham.matrix import Matrix, Values, as_csr, column_totals, is_anndata, stored, submatrix
+from gingham.prepare.adjust import adjusted, with_adjustment
 from gingham.prepare.bulk import Bulk
 from gingham.prepare.cells import are_cells
+from gingham.prepare.design import named
 from gingham.prepare.diagnostics import row_notes, sample_notes
 from gingham.prepare.filtering import (
     MIN_COLUMNS,
@@ -46,6 +49,8 @@ def prepare(
     top_variable: int | None = None,
     keep_constant: bool = False,
     layer: str | None = None,
+    annotations: Any = None,
+    adjust: Any = None,
     may_sample: bool = False,
 ) -> Prepared:
     """Tell the kind of data, set aside what carries nothing, and normalise the rest.
@@ -64,6 +69,10 @@ def prepare(
             f"The matrix is {matrix.shape[0]} × {matrix.shape[1]}; "
             "biclustering needs at least 2 rows and 2 columns."
         )
+    known = None
+    if adjust is not None and len(np.atleast_1d(adjust)):
+        known = annotations_of(matrix, annotations)
+        named(known.table, adjust, "adjust")  # before an atlas is read
     sample = Sample.drawn(matrix) if may_sample and normalize not in STANDARDIZATIONS else None
     draft = _Draft(_sampled(matrix, sample) if sample else matrix, kind, keep_constant)
     if normalize == "auto":
@@ -75,7 +84,8 @@ def prepare(
     if top_variable is not None and top_variable < len(draft.rows):
         draft.keep_most_variable(top_variable)
     done = draft.finish(normalize=normalize, min_count=float(min_count), top_variable=top_variable)
-    return _of_whole(matrix, sample, done) if sample else done
+    done = _of_whole(matrix, sample, done) if sample else done
+    return with_adjustment(done, known, adjust) if known else done
 
 
 def _sampled(matrix: Matrix, sample: Sample) -> Matrix:
@@ -275,7 +285,7 @@ def prepare_as_recorded(data: Any, run: dict[str, Any]) -> Prepared:
         if len(record.get("size_factors", columns)) > len(columns):
             record["size_factors"] = _sizes_of(columns, matrix.values, record["size_factors"])
     values = transformed(with_missing(values, record), record)
-    return Prepared(matrix, values, rows, columns, record, [], sample)
+    return adjusted(Prepared(matrix, values, rows, columns, record, [], sample))
 
 
 def _sizes_of(columns: np.ndarray, values: Values, sizes: list[float]) -> list[float]:

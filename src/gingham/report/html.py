@@ -22,7 +22,7 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for function in (counted, number, png, polyline, set_title, shortened):
+    for function in (counted, dots, number, png, polyline, set_title, shortened):
         environment.filters[function.__name__] = function
     return environment
 
@@ -38,6 +38,13 @@ def polyline(heights: np.ndarray, positions: np.ndarray) -> str:
     """SVG points, in whole units. A line runs straight across missing values."""
     points = np.column_stack([positions, heights])[~np.isnan(heights)]
     return " ".join(map(str, points.round().astype(int).ravel().tolist()))
+
+
+def dots(heights: np.ndarray, positions: np.ndarray) -> str:
+    """An SVG path of lines without length, which round caps turn into dots."""
+    return "".join(
+        f"M{x:.0f} {y:.0f}h0" for x, y in zip(positions.tolist(), heights.tolist(), strict=True)
+    )
 
 
 def number(value: float, digits: int = 3) -> str:

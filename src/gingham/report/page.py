@@ -8,6 +8,7 @@ import pandas as pd
 
 from gingham.bicluster import Bicluster
 from gingham.interpret.context import Meaning
+from gingham.interpret.significance import SIGNIFICANT
 from gingham.io.stored import to_json
 from gingham.matrix import name_as_given
 from gingham.prepare import Prepared
@@ -20,9 +21,11 @@ from gingham.views.closeup import Closeup, closeup
 from gingham.views.embedding import CellMap
 from gingham.views.families import by_family, enclosing
 from gingham.views.summary import bands, overlap_grid
+from gingham.views.traits import CORRELATIONS, Curve, Scatter, TraitGrid, survival_curves
 
 MOST_DRAWN = 200
 _MOST_TESTS, _MOST_BARS = 8, 3
+_MOST_GROUPS, _MOST_DOTS = 24, 300
 _MOST_LISTED = 2000  # columns of one bicluster; a million names would make the page heavy
 
 
@@ -40,6 +43,9 @@ class Card(NamedTuple):
     gene_sets: list[dict[str, Any]]
     groups: list[dict[str, Any]]
     n_annotated: int | None
+    effects: list[dict[str, Any]]
+    scatter: tuple[str, Scatter] | None
+    survival: tuple[str, list[Curve]] | None
 
 
 def render_page(result: Biclustering, data: Prepared, meaning: Meaning) -> str:
@@ -52,7 +58,7 @@ def render_page(result: Biclustering, data: Prepared, meaning: Meaning) -> str:
     placed = [data.narrow(one) for one in result[:MOST_DRAWN]]
     gene_sets, groups = _significant(meaning.enrichment), _significant(meaning.annotation_tests)
     n_annotated = meaning.collection.n_annotated(result) if meaning.collection else None
-    cards = []
+    effects, cards = _effects(meaning), []
     for index, one in enumerate(track(result, "Drawing", len(result))):
         number, view, on_map = index + 1, None, None
         if index < MOST_DRAWN:
@@ -72,6 +78,8 @@ def render_page(result: Biclustering, data: Prepared, meaning: Meaning) -> str:
                 gene_sets.get(number, []),
                 groups.get(number, []),
                 None if n_annotated is None else int(n_annotated[index]),
+                effects.get(number, []),
+                *_plots(meaning, one, effects.get(number, []) if index < MOST_DRAWN else []),
             )
         )
     paragraph, references = words.methods_paragraph(result, meaning)
@@ -84,6 +92,8 @@ def render_page(result: Biclustering, data: Prepared, meaning: Meaning) -> str:
         headline=words.headline(result, meaning, nouns),
         cards=cards,
         embedding=embedding,
+        trait_grid=None if meaning.trait_tests is None else TraitGrid.of(meaning.trait_tests),
+        trait_scale=CORRELATIONS,
         most_listed=_MOST_LISTED,
         scale=scale,
         bands=bands(data.values, placed, scale),
@@ -105,14 +115,40 @@ def render_page(result: Biclustering, data: Prepared, meaning: Meaning) -> str:
 def _significant(table: pd.DataFrame | None) -> dict[int, list[dict[str, Any]]]:
     by_bicluster: dict[int, list[dict[str, Any]]] = {}
     if table is not None:
-        best = table[table.q <= words.SIGNIFICANT].groupby("bicluster").head(_MOST_TESTS)
+        best = table[table.q <= SIGNIFICANT].groupby("bicluster").head(_MOST_TESTS)
         for line in best.to_dict("records"):
             by_bicluster.setdefault(line["bicluster"], []).append(line)
     return by_bicluster
 
 
+def _effects(meaning: Meaning) -> dict[int, list[dict[str, Any]]]:
+    """Each bicluster's significant tests or, without any, its strongest."""
+    if (table := meaning.trait_tests) is None:
+        return {}
+    table = table.dropna(subset="q")
+    # Of two groups, one mirrors the other.
+    n_groups = table.groupby(["bicluster", "annotation"]).group.transform("count")
+    table = table[(n_groups != 2) | (table.effect > 0)]
+    strongest = table.drop_duplicates("bicluster").to_dict("records")
+    return {line["bicluster"]: [line] for line in strongest} | _significant(table)
+
+
+def _plots(meaning: Meaning, one: Bicluster, effects: list[dict[str, Any]]) -> tuple[Any, Any]:
+    """Against the annotation that it follows most, and against a survival that it is tied to."""
+    scatter = survival = None
+    for line in effects[::-1] if one.activity is not None else ():
+        name, activity = line["annotation"], np.asarray(one.activity)
+        column = meaning.traits.annotations.table[name]
+        if line["test"] == "Cox":
+            outcome = next(each for each in meaning.traits.outcomes if each.name == name)
+            survival = name, survival_curves(activity, outcome)
+        elif column.dtype == float or column.nunique() <= _MOST_GROUPS:
+            scatter = name, column
+    return scatter and (scatter[0], Scatter.of(activity, scatter[1], _MOST_DOTS)), survival
+
+
 def _bars(meaning: Meaning, groups: list[dict[str, Any]]) -> list[pd.Series]:
     """The annotations that say the most about this bicluster, or else the first."""
-    known = meaning.annotations
+    known = meaning.traits.annotations
     names = list(dict.fromkeys(line["annotation"] for line in groups)) or known.testable[:1]
     return [known.table[name] for name in names[:_MOST_BARS] if known.axis == "columns"]

@@ -7,11 +7,10 @@ from gingham.bicluster import Bicluster
 from gingham.catalog import METHODS
 from gingham.checks import counted
 from gingham.interpret.context import Meaning
+from gingham.interpret.significance import SIGNIFICANT
 from gingham.prepare.kinds import KINDS
 from gingham.result import Biclustering
 from gingham.views.families import by_family
-
-SIGNIFICANT = 0.05
 
 _PATTERNS = {
     "constant": "The {rows} all sit at one level in these {columns}.",
@@ -67,6 +66,11 @@ SCORES = {
     "stability": (
         "Stability",
         "The share of repeated searches, each on part of the data, in which it came back.",
+    ),
+    "held_out_coherence": (
+        "Held-out coherence",
+        "The mean correlation of its genes in the samples that each repeated search left out. "
+        "Noise gives 0.",
     ),
     "support": ("Support", "How many of the ensemble's methods found it."),
     "aligned_asr": (
@@ -168,7 +172,9 @@ def headline(result: Biclustering, meaning: Meaning, nouns: Nouns) -> str:
         (meaning.annotation_tests, "tied to an annotation"),
     ]:
         if table is not None:
-            count = table.bicluster[table.q <= SIGNIFICANT].nunique()
+            count = table.bicluster[
+                table.filter(["q", "activity_q"]).min(axis=1) <= SIGNIFICANT
+            ].nunique()
             matches.append(f"{count or 'none'} {'are' if count > 1 else 'is'} {what}")
     found = f"{counted(len(result), 'bicluster')} {'were' if len(result) > 1 else 'was'} found"
     n_families = sum(kin.is_head for kin in by_family(result))
@@ -202,6 +208,13 @@ def methods_paragraph(result: Biclustering, meaning: Meaning) -> tuple[str, list
             "they are", "they were"
         ),
     ]
+    if removed := record.get("adjusted"):
+        how = (
+            "Cells were compared within each group of"
+            if record.get("cells")
+            else "Each row was freed by least squares of the effect of"
+        )
+        sentences.append(f"{how} {' and '.join(removed)}.")
     if run["method"] is None:
         sentences.append(f"Biclusters found elsewhere were scored with gingham {run['version']}.")
     else:
@@ -241,7 +254,7 @@ def methods_paragraph(result: Biclustering, meaning: Meaning) -> tuple[str, list
             f"For stability, the search was rerun on {counted(stability['n_runs'], 'subsample')} "
             f"of {stability['share']:.0%} of the rows and columns; a bicluster came back if its "
             f"entries there matched one found at a Jaccard index of {stability['min_jaccard']} "
-            "or more."
+            "or more. Coherence was measured in the columns left out."
         )
     if meaning.collection is not None:
         files = f" ({', '.join(meaning.gene_set_files)})" * bool(meaning.gene_set_files)
@@ -254,6 +267,15 @@ def methods_paragraph(result: Biclustering, meaning: Meaning) -> tuple[str, list
         sentences.append(
             "Annotated groups were tested with the hypergeometric test, and numeric annotations "
             "with the two-sided Mann-Whitney test."
+        )
+    if meaning.trait_tests is not None:
+        covariates = " and ".join(meaning.traits.covariates)
+        sentences.append(
+            "Activities were tested against each annotation by linear regression"
+            + ", and against survival by Cox's model with Efron's ties"
+            * bool(meaning.traits.outcomes)
+            + f", adjusted for {covariates}" * bool(covariates)
+            + "; a tie counted only if it held on ranks too."
         )
     if meaning.collection is not None or meaning.annotation_tests is not None:
         sentences.append(

@@ -31,6 +31,16 @@ def with_activity(values: Values, bicluster: Bicluster) -> Bicluster:
     )
 
 
+def activity_of(values: Values, module: Bicluster) -> np.ndarray:
+    """From its own weights, which these values do not change; without any, its eigengene."""
+    module = module.replace(kind="module")
+    if module.weights is None:
+        return np.asarray(with_activity(values, module).activity)
+    members = _Members(values, module)
+    activity = members.activity(module.weights).round(DECIMALS - 1) + 0.0
+    return np.where(members.is_measured, activity, np.nan)
+
+
 class _Members:
     """A bicluster's rows over all columns. They are standardised inside the sums, so that sparse
     rows stay sparse, and every sum leaves out the missing entries."""

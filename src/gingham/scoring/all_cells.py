@@ -11,8 +11,10 @@ from gingham.bicluster import Bicluster
 from gingham.kernels.discriminant import reassigned
 from gingham.matrix import column_totals, row_variances
 from gingham.prepare import Prepared
+from gingham.prepare.adjust import effects_of
 from gingham.prepare.cell_counts import Cells
 from gingham.prepare.cells import Scaling
+from gingham.prepare.design import basis
 from gingham.prepare.normalize import Record, transformed
 from gingham.scoring.activity import DECIMALS
 from gingham.scoring.assignment import TypeRates
@@ -32,7 +34,7 @@ def in_all_cells(data: Prepared, found: list[Bicluster]) -> list[Bicluster]:
     known = np.array([as_mask(one.columns, len(data.columns)) for one in found])
     is_identity = np.array([one.kind == "sample group" for one in found])
     patterns, types = np.unique(known * is_identity[:, None], axis=1, return_inverse=True)
-    cells = Cells.of(data.values)
+    cells = Cells.prepared(data)
     rates = TypeRates.of(cells.totals(types))
     usual_size = float(cells.counts.sum() / cells.sizes.sum())
     of_types = partial(_log_likelihoods, data.sample.scaling, data.rows, usual_size, rates)
@@ -42,6 +44,9 @@ def in_all_cells(data: Prepared, found: list[Bicluster]) -> list[Bicluster]:
     activities, likelihoods = (np.vstack(one)[filled] for one in zip(*scored, strict=True))
 
     activities -= activities.mean(axis=0, dtype=float)
+    if "adjusted" in data.record:
+        axes = basis(effects_of(data.record).iloc[filled])
+        activities -= axes @ (axes.T @ activities)
     activities /= np.maximum(activities.std(axis=0, dtype=float), np.finfo(np.float32).tiny)
     members = patterns[:, rates.likeliest(likelihoods)]
     for index in np.flatnonzero(~is_identity):
@@ -79,7 +84,9 @@ def _activity_scorer(data: Prepared, found: list[Bicluster]) -> Work:
     sampled = data.values[genes]
     weights /= np.sqrt(row_variances(sampled))[:, None]
     means = np.nanmean(sampled.toarray(), axis=1) if data.sample.n_missing else None
-    record = {key: value for key, value in data.record.items() if not isinstance(value, list)}
+    # Each task carries the record, so what it lists for every column is left out.
+    record = {key: one for key, one in data.record.items() if not isinstance(one, list | dict)}
+    record["total"] = data.record["sample"]["total"]
     return partial(_activities, record, data.rows[genes], weights, means)
 
 
@@ -90,7 +97,7 @@ def _activities(
     means: np.ndarray | None,
     values: sparse.csc_array,
 ) -> np.ndarray:
-    sizes = np.maximum(column_totals(values) / record["sample"]["total"], np.finfo(float).tiny)
+    sizes = np.maximum(column_totals(values) / record["total"], np.finfo(float).tiny)
     logs = transformed(sparse.csr_array(values[genes]), record | {"size_factors": sizes})
     if means is not None:
         entries = logs.tocoo()

@@ -14,7 +14,7 @@ from gingham.methods.auto.cells import find_in_cells
 from gingham.methods.auto.search import Search
 from gingham.methods.base import Biclusterer
 from gingham.prepare import Prepared
-from gingham.prepare.cell_counts import N_VARIABLE
+from gingham.prepare.cell_counts import N_VARIABLE, Cells
 from gingham.prepare.cells import is_too_large
 from gingham.scoring.findings import FALSE_ALARM, evidence_of, is_at_least
 from gingham.scoring.order import in_order
@@ -77,9 +77,9 @@ class AutoBiclustering(Biclusterer):
 
     def _memory_needed(self, data: Prepared) -> float:
         if self._takes_for_cells(data):
-            return 40.0 * np.count_nonzero(stored(data.values)) + 16.0 * N_VARIABLE * len(
-                data.columns
-            )
+            n_strata = 1 if data.strata is None else data.strata.max() + 1
+            n_filled, (n_genes, n_cells) = np.count_nonzero(stored(data.values)), data.values.shape
+            return 40.0 * n_filled + 16.0 * N_VARIABLE * n_cells + 3000.0 * n_strata * n_genes
         return memory_needed(data.values)
 
     def _search(
@@ -97,7 +97,7 @@ class AutoBiclustering(Biclusterer):
                 self.background_ = {"scale": "cells"}
                 if not {"level", "contrast"} & set(self._models()):
                     return []
-                return find_in_cells(data.values, smallest, threshold, rng)
+                return find_in_cells(Cells.prepared(data), smallest, threshold, rng)
             # A strict level cuts the list; it must not keep a block in the background of others.
             false_alarm = max(self.false_alarm, FALSE_ALARM)
             scorer = Scorer.of(dense(data.values), self._models(), false_alarm)

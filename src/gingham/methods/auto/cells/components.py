@@ -7,14 +7,14 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.extmath import randomized_svd
 
 from gingham.kernels.threads import checkpoint
-from gingham.prepare.cell_counts import Cells, logged, variance_floor
+from gingham.prepare.cell_counts import N_DOUBTFUL, Cells, logged, variance_floor
 from gingham.scoring.covariance import unit_rows
 
 # The most principal components at one level. Finer types show when a cluster is searched again.
 MOST_COMPONENTS = 40
-# The least strength of a component, relative to noise. It is lenient, since a faint type lies at
-# the edge, and a cluster must still be apart from the others and have markers.
-LEAST_STRENGTH = 0.98
+# A faint type lies at the edge of noise, so `N_DOUBTFUL` components within this share of it are
+# kept too. A cluster must still be apart from the others, and have markers.
+EDGE_WIDTH = 0.02
 # In few dimensions neighbours hardly mix across any cut, and a gradient would pass for clusters.
 # So random ones are added, with this spread relative to the weakest component's.
 FEWEST_DIMENSIONS = 10
@@ -53,7 +53,9 @@ class Components(NamedTuple):
             return cls(scores[:, :0], genes, scores[:0].T)
         places, strengths, axes = _leading(scores, count, rng)
         np.negative(scores, out=scores, where=rng.integers(2, size=scores.shape, dtype=bool))
-        is_real = strengths > LEAST_STRENGTH * _leading(scores, 1, rng)[1][0]
+        excess = strengths / _leading(scores, 1, rng)[1][0] - 1
+        is_real = excess > -EDGE_WIDTH
+        is_real[np.sum(excess > EDGE_WIDTH) + N_DOUBTFUL :] = False
         return cls((places * strengths / weights)[:, is_real], genes, (axes / spreads)[is_real].T)
 
     def project(self, cells: Cells) -> np.ndarray:

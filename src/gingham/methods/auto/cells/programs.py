@@ -43,7 +43,8 @@ def without_programs(
     sets = sets[np.argsort(mixed, kind="stable")][: np.count_nonzero(mixed < MOST_GRADED)]
     strengths, programs = _strengths(sets, places), sets[:0]
     while (index := _most_crossing(sets, places)) is not None:
-        programs, places = np.vstack([programs, sets[index]]), _without(sets[index], places, rng)
+        programs = np.vstack([programs, sets[index]])
+        places = without_strata(sets[index], places, rng, unit_rows(_shift(places, sets[index])))
         # One type's own response to a program is a component too, and has gone with the program.
         is_left = (_strengths(sets, places) > strengths / 2) & (np.arange(len(sets)) != index)
         sets, strengths = sets[is_left], strengths[is_left]
@@ -83,16 +84,21 @@ def _shift(places: np.ndarray, inside: np.ndarray) -> np.ndarray:
     return (inside - inside.mean()) @ places
 
 
-def _without(program: np.ndarray, places: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Each type responds in its own way, so the program is removed within ever finer clusters."""
-    places, axis = places.copy(), unit_rows(_shift(places, program))
+def without_strata(
+    strata: np.ndarray, places: np.ndarray, rng: np.random.Generator, axis: np.ndarray | None = None
+) -> np.ndarray:
+    """Each type responds in its own way, so strata are aligned within ever finer clusters.
+
+    The clusters are blind to the `axis` of a shift, and so hold cells of both its sides.
+    """
+    places = places.copy()
     for power in range(1, N_ROUNDS + 1):
         count = min(3**power, len(places) // (4 * FEWEST) + 1)
-        # Blind to the program's main axis, the clusters hold cells of both its sides.
-        blind = directions(places - np.outer(places @ axis, axis))
-        clusters = KMeans(count, n_init=1, random_state=int(rng.integers(2**31))).fit_predict(blind)
+        seen = directions(places if axis is None else places - np.outer(places @ axis, axis))
+        clusters = KMeans(count, n_init=1, random_state=int(rng.integers(2**31))).fit_predict(seen)
         for cluster in np.unique(clusters):
             members = np.flatnonzero(clusters == cluster)
-            side = program[members] - program[members].mean()
-            places[members] -= np.outer(side, side @ places[members] / (side @ side + 1))
+            own = strata[members] == np.unique(strata[members])[:, None]
+            sums = own @ (places[members] - places[members].mean(axis=0))
+            places[members] -= own.T @ (sums / (own.sum(axis=1, keepdims=True) + 1))
     return places

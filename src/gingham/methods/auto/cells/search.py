@@ -7,10 +7,9 @@ import numpy as np
 from gingham.bicluster import Bicluster
 from gingham.kernels.sets import incidence
 from gingham.kernels.slabs import shared_map
-from gingham.matrix import Values
 from gingham.methods.auto.cells.components import Components, directions
 from gingham.methods.auto.cells.markers import identities, program
-from gingham.methods.auto.cells.programs import independent_sets, without_programs
+from gingham.methods.auto.cells.programs import independent_sets, without_programs, without_strata
 from gingham.methods.auto.cells.types import centres_of, find_types
 from gingham.prepare.cell_counts import Cells, logged, variance_floor
 from gingham.progress import step
@@ -23,19 +22,20 @@ from gingham.scoring.splits import response
 
 
 def find_in_cells(
-    values: Values, smallest: tuple[int, int], threshold: float, rng: np.random.Generator
+    cells: Cells, smallest: tuple[int, int], threshold: float, rng: np.random.Generator
 ) -> list[Bicluster]:
     """Identities are sample groups, and programs are modules."""
     with step("Comparing cells"):
-        cells = Cells.of(values)
         places = Components.of(cells, rng).places
     if not places.shape[1]:
         return []
     with step("Finding programs"):
+        if cells.strata.any():
+            places = without_strata(cells.strata, places, rng)
         sets = independent_sets(places)
         dividing, places = without_programs(sets, places, rng)
     # Each program doubles the strata, so only the clearest make them.
-    strata = np.unique(dividing[:N_ROUNDS], axis=1, return_inverse=True)[1]
+    strata = np.unique([cells.strata, *dividing[:N_ROUNDS]], axis=1, return_inverse=True)[1]
     cells = replace(cells, strata=strata)
     types = find_types(cells, places, rng)
     centres = centres_of(directions(places), types)

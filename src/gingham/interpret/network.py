@@ -1,0 +1,39 @@
+"""The strongest links within modules, as an edge table."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gingham.checks import check_count
+from gingham.prepare import prepare_as_recorded
+from gingham.result import numbered, recorded_result
+from gingham.scoring.coherence import correlations
+
+_MOST_GENES = 2000  # of one module, by weight: the strongest links lie among its hubs
+
+
+def edges(result: Any, data: Any, bicluster: int | None = None, *, top: int = 100) -> pd.DataFrame:
+    """The `top` pairs of genes that correlate most in one bicluster (from 1), or in each.
+
+    `data` is the matrix that the result came from. Cytoscape imports the table as a network: it
+    has source, target, interaction, weight (the size of the correlation) and bicluster.
+    """
+    result = recorded_result(result)
+    check_count("top", top)
+    prepared, lines = prepare_as_recorded(data, result.run), []
+    for number in range(1, len(result) + 1) if bicluster is None else [bicluster]:
+        one = prepared.narrow(numbered(result, number))
+        rows = one.rows[one.weight_order()[:_MOST_GENES]]
+        # A local pattern holds in its own columns only, and a raised block only against the rest.
+        is_local = one.kind == "block" and not {"up", "down", "constant"} & set(
+            str(one.pattern).replace("-", " ").split()
+        )
+        columns = one.columns if is_local else np.arange(len(prepared.columns))
+        pairs = np.triu_indices(len(rows), 1)
+        links = correlations(prepared.values, rows, columns)[pairs]
+        for pair in np.argsort(-np.abs(links), kind="stable")[:top]:
+            genes = (prepared.matrix.row_names[prepared.rows[rows[side[pair]]]] for side in pairs)
+            sign = "positive" if links[pair] > 0 else "negative"
+            lines.append((*genes, sign, round(abs(float(links[pair])), 4), number))
+    return pd.DataFrame(lines, columns=["source", "target", "interaction", "weight", "bicluster"])

@@ -1,0 +1,179 @@
+"""Each bicluster's activity against what is known of the samples: linear models, and Cox's."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special, stats
+
+from gingham.bicluster import Bicluster
+from gingham.checks import InputError, counted, some_of
+from gingham.interpret.cox import log_hazard_ratios
+from gingham.interpret.outcomes import Outcome, outcomes_of
+from gingham.interpret.significance import SIGNIFICANT, false_discovery_rates
+from gingham.io.annotations import Annotations
+from gingham.prepare.design import NOTHING_LEFT, basis, is_grouped, named, predictors
+
+FIGURES = ["effect", "low", "high", "correlation", "p", "q"]
+_COLUMNS = ["bicluster", "annotation", "group", "test", "n", "direction", *FIGURES]
+_FEWEST_DOMINATED = 5  # biclusters; an experiment's own two or three groups are no warning
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What to test, checked before any search. `names` leave out the survival columns."""
+
+    annotations: Annotations
+    names: list[str]
+    covariates: list[str]
+    outcomes: list[Outcome]
+    notes: list[str]
+
+    @classmethod
+    def of(
+        cls, known: Annotations, record: dict[str, Any], covariates: Any, survival: Any
+    ) -> "Traits":
+        """What the preparation in `record` adjusted for is a covariate too, and is not tested."""
+        notes = list(known.notes)
+        if known.axis != "columns":
+            if covariates or survival:
+                raise InputError("covariates and survival need annotations of the samples.")
+            return cls(known, known.testable, [], [], notes)
+        removed = [name for name in record.get("adjusted", ()) if name in known.table]
+        given = [] if covariates is None else named(known.table, covariates, "covariates")
+        if ids := [name for name in given if name not in known.testable]:
+            raise InputError(f"{some_of(ids)} differs for every sample, so it is no covariate.")
+        outcomes, of_survival = outcomes_of(known.table, survival, notes)
+        names = [name for name in known.testable if name not in {*of_survival, *removed}]
+        return cls(known, names, list(dict.fromkeys(given + removed)), outcomes, notes)
+
+    def test(self, biclusters: Sequence[Bicluster]) -> pd.DataFrame:
+        """`table.attrs["notes"]` says what could not be tested, and what dominates."""
+        parts = []
+        for numbers, activities in (
+            _by_samples(biclusters) if self.annotations.axis == "columns" else ()
+        ):
+            for name in self.names:
+                parts += self._linear(name, numbers, activities)
+            for outcome in self.outcomes:
+                parts += self._cox(outcome, numbers, activities)
+        table = pd.concat(parts) if parts else pd.DataFrame(columns=[*_COLUMNS, "least_p"])
+        table = table.astype({"bicluster": int, "group": object} | dict.fromkeys(FIGURES, float))
+        table = table.sort_values(["bicluster", "p"], kind="stable", ignore_index=True)
+        for _, family in table.dropna(subset="q").groupby("test"):
+            table.loc[family.index, "q"] = false_discovery_rates(family.q.to_numpy(), len(family))
+        notes = list(self._remarks(table, len(biclusters)))
+        table = table[_COLUMNS]
+        table.attrs["notes"] = notes
+        return table
+
+    def _known(self, name: str, has_value: Any, activities: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The samples that have all values, and the covariates there."""
+        others = self.annotations.table[[one for one in self.covariates if one != name]]
+        kept = np.flatnonzero(has_value & others.notna().all(axis=1) & ~np.isnan(activities[:, 0]))
+        return kept, basis(others.iloc[kept]) if len(kept) > 1 else np.empty((len(kept), 0))
+
+    def _linear(self, name: str, numbers: np.ndarray, activities: np.ndarray) -> list[pd.DataFrame]:
+        """Activity on one group against the rest, or on the standardised numbers."""
+        column = self.annotations.table[name]
+        kept, axes = self._known(name, column.notna(), activities)
+        column, least_p = column.iloc[kept], np.zeros(1)
+        if column.nunique() < 2:
+            return []
+        if is_grouped(column):
+            column = column.cat.remove_unused_categories()
+            sizes = np.bincount(column.cat.codes)
+            least_p = (1 + (2 * sizes == len(kept))) / special.comb(len(kept), sizes)
+        freedom = len(kept) - 2 - axes.shape[1]
+        slopes, errors, correlations = _regressions(predictors(column), activities[kept], axes)
+        ranks = column if is_grouped(column) else column.rank()
+        by_rank = _regressions(predictors(ranks), stats.rankdata(activities[kept], axis=0), axes)
+        t_statistics = np.array([slopes / errors, by_rank[0] / by_rank[1]])
+        p, rank_p = 2 * special.stdtr(freedom, -np.abs(t_statistics))
+        margins = special.stdtrit(freedom, 1 - SIGNIFICANT / 2) * errors
+        groups = column.cat.categories if is_grouped(column) else [np.nan]
+        figures = {
+            "bicluster": np.broadcast_to(numbers, p.shape),
+            "group": np.repeat(np.array(groups, dtype=object), len(numbers)),
+            "direction": np.select([slopes > 0, slopes < 0], ["higher", "lower"], ""),
+            "effect": slopes,
+            "low": slopes - margins,
+            "high": slopes + margins,
+            "correlation": correlations,
+            "p": p,
+            "q": np.maximum(np.maximum(p, rank_p), least_p[:, None]),
+            "least_p": np.repeat(least_p, len(numbers)),
+        }
+        table = pd.DataFrame({key: one.ravel() for key, one in figures.items()})
+        return [table.assign(annotation=name, test="linear", n=len(kept))]
+
+    def _cox(
+        self, outcome: Outcome, numbers: np.ndarray, activities: np.ndarray
+    ) -> list[pd.DataFrame]:
+        kept, axes = self._known(outcome.name, outcome.events >= 0, activities)
+        if not outcome.events[kept].any() or len(kept) < axes.shape[1] + 3:
+            return []
+        ranks = stats.rankdata(activities[kept], axis=0) / len(kept)
+        both = np.hstack([activities[kept], ranks])
+        fits = log_hazard_ratios(
+            both, axes * len(kept) ** 0.5, outcome.times[kept], outcome.events[kept]
+        )
+        p, rank_p = np.split(2 * special.ndtr(-np.abs(fits[0] / fits[1])), 2)
+        slopes, errors = (one[: len(numbers)] for one in fits)
+        margins = special.ndtri(1 - SIGNIFICANT / 2) * errors
+        with np.errstate(over="ignore"):  # an activity can separate the events completely
+            ratios = np.exp([slopes, slopes - margins, slopes + margins])
+        table = pd.DataFrame(ratios.T, columns=FIGURES[:3]).assign(bicluster=numbers, p=p)
+        table["direction"] = np.where(slopes > 0, "shorter survival", "longer survival")
+        table["q"], table["correlation"], table["least_p"] = np.maximum(p, rank_p), np.nan, 0.0
+        return [table.assign(annotation=outcome.name, group=np.nan, test="Cox", n=len(kept))]
+
+    def _remarks(self, table: pd.DataFrame, n_biclusters: int) -> Iterator[str]:
+        for name, lines in table.groupby("annotation", sort=False):
+            least, is_tied = lines.least_p.min(), lines.q <= SIGNIFICANT
+            n_tied = lines.bicluster[is_tied & (lines.correlation.abs() > 1 / 2)].nunique()
+            if lines.p.isna().all():
+                yield (
+                    f"{name!r} could not be tested: nothing of it, or no degree of freedom, is "
+                    f"left beside the covariates ({some_of(self.covariates) or 'none'})."
+                )
+            elif not is_tied.any() and lines.p.min() < least > SIGNIFICANT / n_biclusters:
+                yield (
+                    f"With {counted(lines.n.max(), 'sample')}, a bicluster matches a group of "
+                    f"{name!r} exactly by chance once in {1 / least:,.0f} times, so no test is "
+                    "significant. Judge by the effects."
+                )
+            elif n_tied >= max(_FEWEST_DOMINATED, n_biclusters / 2):
+                yield (
+                    f"{name!r} dominates: {n_tied} of the {n_biclusters} biclusters follow it. If "
+                    "it is a batch, search again with --adjust (adjust=) and its name."
+                )
+
+
+def _by_samples(biclusters: Sequence[Bicluster]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Numbers and activities (samples by biclusters) of those that lack the same samples."""
+    alike: dict[bytes, list[int]] = {}
+    for index, one in enumerate(biclusters):
+        if one.activity is not None:
+            alike.setdefault(np.isnan(one.activity).tobytes(), []).append(index)
+    for indices in alike.values():
+        yield np.add(indices, 1), np.array([biclusters[index].activity for index in indices]).T
+
+
+def _regressions(columns: Any, responses: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    """Slopes, standard errors and partial correlations, of each response on each column alone."""
+    n, freedom = len(responses), len(responses) - 2 - axes.shape[1]
+    left = responses - responses.mean(axis=0)
+    left -= axes @ (axes.T @ left)
+    whole = columns.power(2).sum(axis=0) - columns.sum(axis=0) ** 2 / n
+    spreads = whole - np.sum((columns.T @ axes) ** 2, axis=1)
+    spreads = np.where(spreads > NOTHING_LEFT * whole, spreads, np.nan)[:, None]
+    totals = np.sum(left**2, axis=0)
+    totals[totals <= NOTHING_LEFT * n] = np.nan
+    slopes = columns.T @ left / spreads
+    correlations = np.clip(slopes * np.sqrt(spreads / totals), -1, 1)
+    unexplained = np.maximum(1 - correlations**2, np.finfo(float).eps) * totals
+    errors = np.sqrt(unexplained / spreads / (freedom if freedom > 0 else np.nan))
+    return np.array([slopes, errors, correlations])

@@ -1,0 +1,118 @@
+"""Removing batches and other known effects before a search."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from gingham.checks import InputError, check_memory, counted
+from gingham.io.annotations import Annotations
+from gingham.matrix import Values, dense, stored, with_entries
+from gingham.prepare.cells import is_too_large
+from gingham.prepare.design import NOTHING_LEFT, basis, is_grouped, named, share_explained
+from gingham.prepare.prepared import Prepared
+
+_FEWEST_LEFT = 3  # degrees of freedom; with fewer, any two genes correlate
+_N_BINS = 5  # of a numeric annotation in single cells, which are compared within strata
+_MOST_STRATA = 500
+
+
+def with_adjustment(data: Prepared, known: Annotations, names: Any) -> Prepared:
+    """The record keeps the annotations' values, so that it can be repeated without their file."""
+    if known.axis != "columns":
+        raise InputError("adjust needs annotations of the samples, and these name the rows.")
+    names, table = named(known.table, names, "adjust"), known.table.iloc[data.columns]
+    notes = [f"Adjusted for {' and '.join(map(repr, names))}."]
+    for name in names:
+        if n_unknown := int(table[name].isna().sum()):
+            how = "a group of their own" if is_grouped(table[name]) else "the mean"
+            notes.append(f"{counted(n_unknown, 'column')} without {name!r} got {how}.")
+    effects = {name: _filled(known.table[name]) for name in names}
+    data = replace(data, record=data.record | {"adjusted": effects})
+    removed = effects_of(data.record).iloc[data.columns]
+    if (n_left := len(removed) - 1 - _n_parameters(removed)) < _FEWEST_LEFT:
+        raise InputError(
+            f"Adjusting for {' and '.join(map(repr, names))} leaves nothing to estimate: "
+            f"{len(removed)} samples keep {counted(max(n_left, 0), 'degree')} of freedom."
+        )
+    for other in (name for name in known.testable if name not in names):
+        if (share := share_explained(table[other], removed)) > 1 / 2:
+            notes.append(
+                f"What was adjusted for is confounded with {other!r}, and accounts for "
+                f"{share:.0%} of it. That much of any effect of {other!r} is removed too."
+            )
+    return adjusted(replace(data, notes=data.notes + notes))
+
+
+def _filled(column: pd.Series) -> list[int] | list[float]:
+    """Groups become whole numbers, and measurements floats."""
+    return (column.cat.codes if is_grouped(column) else column.fillna(column.mean())).tolist()
+
+
+def _n_parameters(table: pd.DataFrame) -> int:
+    most = max(column.nunique() - 1 if is_grouped(column) else 1 for _, column in table.items())
+    if most >= len(table) - _FEWEST_LEFT:
+        return int(most)
+    check_memory(40.0 * most * len(table), f"Adjusting for {most + 1:,} groups")
+    return basis(table).shape[1]
+
+
+def effects_of(record: dict[str, Any]) -> pd.DataFrame:
+    """What was adjusted for, in every column of the matrix."""
+    table = pd.DataFrame(record["adjusted"])
+    return table.astype(dict.fromkeys(table.select_dtypes("integer"), "category"))
+
+
+def adjusted(data: Prepared) -> Prepared:
+    """As its record says. Cells keep their counts too, which a search compares within strata."""
+    if "adjusted" not in data.record:
+        return data
+    effects = effects_of(data.record).iloc[data.columns]
+    if not (data.has_cells or is_too_large(data.values)):
+        return replace(data, values=_less_effects(dense(data.values), basis(effects)))
+    strata = _strata(effects)
+    if (stored(data.values) < 0).any():
+        values = _less_effects(dense(data.values), basis(effects))
+    else:
+        values = _at_equal_means(data.values, strata)
+    return replace(data, values=values, unadjusted=data.values, strata=strata)
+
+
+def _less_effects(values: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    """Each row's least-squares residuals, plus its mean, as limma's removeBatchEffect gives."""
+    left = values - (values @ axes) @ axes.T
+    for row in np.flatnonzero(np.isnan(left[:, 0])):
+        is_seen = ~np.isnan(values[row])
+        own, seen = axes[is_seen] - axes[is_seen].mean(axis=0), values[row, is_seen]
+        slopes = np.linalg.solve(own.T @ own + NOTHING_LEFT * np.eye(len(own.T)), seen @ own)
+        left[row, is_seen] = seen - own @ slopes
+    return left
+
+
+def _strata(effects: pd.DataFrame) -> np.ndarray:
+    codes = [
+        column.cat.codes if is_grouped(column) else np.ceil(column.rank(pct=True) * _N_BINS)
+        for _, column in effects.items()
+    ]
+    strata = np.unique(codes, axis=1, return_inverse=True)[1]
+    if strata.max() >= _MOST_STRATA:
+        raise InputError(
+            f"The adjustment divides the cells into {strata.max() + 1:,} groups; "
+            f"the limit is {_MOST_STRATA}."
+        )
+    return strata
+
+
+def _at_equal_means(values: Values, strata: np.ndarray) -> Values:
+    """Each gene is scaled to one mean in every stratum, so that zeros stay zeros."""
+    by_gene = sparse.csr_array(values)
+    genes = np.repeat(np.arange(by_gene.shape[0]), np.diff(by_gene.indptr))
+    bins, sizes = genes * (strata.max() + 1) + strata[by_gene.indices], np.bincount(strata)
+    sums = np.bincount(bins, np.nan_to_num(by_gene.data), by_gene.shape[0] * len(sizes))
+    sums = sums.reshape(-1, len(sizes))
+    expected = np.outer(sums.sum(axis=1), sizes / sizes.sum())
+    factors = (expected + 1) / (sums + 1)  # a stray read is not blown up
+    scaled = with_entries(by_gene, by_gene.data * factors.ravel()[bins])
+    return scaled if sparse.issparse(values) else scaled.toarray()

@@ -1,0 +1,60 @@
+"""Annotations as the columns of a linear model."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.linalg import orth
+
+from gingham.checks import InputError, some_of
+from gingham.matrix import name_key
+
+# A share of variance below this is rounding error.
+NOTHING_LEFT = 1e-9
+
+
+def is_grouped(column: pd.Series) -> bool:
+    return isinstance(column.dtype, pd.CategoricalDtype)
+
+
+def named(table: pd.DataFrame, names: Any, option: str) -> list[str]:
+    """The table's own spellings of one name, or of several."""
+    listed = [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)
+    spellings = {name_key(name): name for name in table}
+    found = [name if name in table else spellings.get(name_key(name)) for name in listed]
+    if None in found:
+        raise InputError(
+            f"{option} names {listed[found.index(None)]!r}, which is not among the annotations "
+            f"that vary between the samples: {some_of(table.columns, 30) or 'there are none'}."
+        )
+    return list(dict.fromkeys(map(str, found)))
+
+
+def predictors(column: pd.Series) -> sparse.csc_array:
+    """A column for each group, or the standardised numbers. None may be missing."""
+    if not is_grouped(column):
+        centred = column.to_numpy() - column.mean()
+        return sparse.csc_array(centred[:, None] / (column.std() or 1))
+    places = np.arange(len(column)), column.cat.codes
+    shape = len(column), len(column.cat.categories)
+    return sparse.csc_array((np.ones(len(column)), places), shape)
+
+
+def basis(table: pd.DataFrame) -> np.ndarray:
+    """Orthonormal columns that span these annotations, less their means."""
+    parts = [predictors(column).toarray() for _, column in table.items()]
+    columns = np.hstack([np.zeros((len(table), 1)), *parts])
+    return orth(columns - columns.mean(axis=0), NOTHING_LEFT)
+
+
+def share_explained(column: pd.Series, by: pd.DataFrame) -> float:
+    """The adjusted R², over the samples that have a value."""
+    is_known = column.notna()
+    own, axes = basis(column[is_known].to_frame()), basis(by[is_known])
+    n_free = len(own) - 1 - axes.shape[1]
+    if not own.shape[1] or n_free < 1:
+        return 0.0
+    left = 1 - np.sum((axes.T @ own) ** 2) / own.shape[1]
+    return float(1 - left * (len(own) - 1) / n_free)
