@@ -27,7 +27,8 @@ def planted_activities(seed, n_samples=100, batch_effect=0.0):
     activities[:2] = 3 * (rng.random((2, n_samples)) < 0.2)
     names = [f"s{i}" for i in range(n_samples)]
     batches = pd.Series(rng.choice(list("ABC"), n_samples), names, name="batch")
-    values = rng.normal(rng.normal(0, batch_effect, (2000, 3))[:, pd.factorize(batches)[0]])
+    levels = rng.normal(rng.normal(8, 2, (2000, 1)), batch_effect, (2000, 3))
+    values = rng.normal(levels[:, pd.factorize(batches)[0]])
     for one, activity in zip(truth, activities, strict=True):
         values[one.rows] += np.outer(np.linspace(0.8, 1.5, 50), activity)
     frame = pd.DataFrame(values, [f"g{i}" for i in range(2000)], names)

@@ -170,6 +170,16 @@ def test_the_report_is_redone_from_the_file_and_draws_on_the_embedding(
     assert " samples" not in text
 
 
+def test_a_batch_is_removed_from_every_cell(cells):
+    is_second = np.arange(cells.n_obs) % 2 == 1
+    mixed = anndata.AnnData(cells.X.toarray(), cells.obs.assign(batch=is_second))
+    mixed.X[is_second, ::3] = 0
+    found = discover(mixed, adjust="batch")
+    assert real.classes_found(found, cells.obs.type.to_numpy()) > 0.7
+    assert real.classes_found(found, is_second) < 0.1
+    assert found.activities().groupby(is_second).mean().abs().max(axis=None) < 0.01
+
+
 def test_an_estimator_and_stability_cover_every_cell(cells):
     fitted = gingham.AutoBiclustering(random_state=0).fit(cells)
     assert real.classes_found(fitted.result_, cells.obs.type.to_numpy()) > 0.97

@@ -14,6 +14,7 @@ from gingham.kernels.threads import running_kernels
 from gingham.matrix import Values, genes_among, locate
 from gingham.methods.base import needs_of
 from gingham.prepare import MIN_COUNT, Prepared, prepare
+from gingham.prepare.adjust import for_tests
 from gingham.ranking import RankBy, rank_biclusters, ranking_name, ranking_notes
 from gingham.result import Biclustering
 from gingham.scoring.activity import activity_of, with_activity
@@ -163,7 +164,8 @@ def _ranked(
     is_ranked: bool,
 ) -> Biclustering:
     with running_kernels():
-        ranked, record = rank_biclusters(prepared.values, found, by, top, is_ranked)
+        tested = None if is_ranked else for_tests(prepared)
+        ranked, record = rank_biclusters(prepared.values, found, by, top, is_ranked, tested)
         ranked = [with_activity(prepared.values, one) for one in ranked]
         restored = (
             in_all_cells(prepared, ranked) if prepared.sample else map(prepared.restore, ranked)

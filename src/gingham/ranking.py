@@ -38,10 +38,12 @@ def rank_biclusters(
     by: RankBy,
     top: int | None,
     is_ranked: bool = False,
+    tested: Values = None,
 ) -> tuple[list[Bicluster], dict[str, Any]]:
     """Return the best `top` with all measures in their scores, and a record of the ranking.
 
     `is_ranked` says that the search has done the work of the combined ranking already.
+    `tested` are the values for its tests, if they are not `values`.
     """
     record: dict[str, Any] = {}
     name = ranking_name(by, top)
@@ -50,7 +52,7 @@ def rank_biclusters(
     if callable(by) and by not in MEASURES.values():
         ranked = by_scores(_measured(values, candidates, {name: by}), [name], rising={name})
     elif name == "combined" and not is_ranked:
-        ranked, record = _combined(values, candidates, dropped)
+        ranked, record = _combined(values if tested is None else tested, candidates, dropped)
     elif name in ("combined", "none"):
         ranked = candidates
     else:

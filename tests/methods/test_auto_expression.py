@@ -2,6 +2,7 @@
 
 from itertools import combinations
 
+import analysis
 import numpy as np
 import pandas as pd
 import pytest
@@ -99,6 +100,13 @@ def test_a_checkerboard_with_two_groups_of_rows_too_alike_to_leave_a_gap():
 
 def test_a_block_does_not_lend_its_genes_to_a_wider_group():
     assert len(discover(suites.toy("8-fold block in counts, any genes", 1001)[0])) == 1
+
+
+@pytest.mark.parametrize(("seed", "n_samples"), [(0, 60), (1, 40), (2, 120)])
+def test_graded_modules_leave_no_fragments_and_lend_no_sample_groups(seed, n_samples):
+    frame, truth, *_ = analysis.planted_activities(seed, n_samples)
+    found = discover(frame)
+    assert (len(found), recovery(found, truth) > 0.95) == (len(truth), True)
 
 
 def test_a_time_course_gives_the_genes_at_each_of_its_ends():

@@ -24,6 +24,7 @@ from gingham.matrix import dense, locate
 from gingham.methods.base import Biclusterer
 from gingham.methods.seed_pairs import without_overlaps
 from gingham.prepare import Prepared
+from gingham.prepare.adjust import for_tests
 from gingham.scoring.findings import FALSE_ALARM, evidence_of
 from gingham.scoring.scorer import Scorer
 from gingham.scoring.selection import screen, strength
@@ -77,7 +78,7 @@ class Ensemble(Biclusterer):
             f"Combined {', '.join(f'{len(found[name]):,} from {name}' for name in found)}."
         )
         with sharing_work(self.n_jobs):
-            return self._combined(dense(data.values), found)
+            return self._combined(dense(for_tests(data)), found)
 
     def _combined(self, cells: np.ndarray, found: dict[str, list[Bicluster]]) -> list[Bicluster]:
         scorer = Scorer.of(cells)

@@ -9,7 +9,8 @@ from scipy import sparse
 
 from gingham.checks import InputError, check_memory, counted
 from gingham.io.annotations import Annotations
-from gingham.matrix import Values, dense, stored, with_entries
+from gingham.kernels.streams import fixed_stream
+from gingham.matrix import Values, dense, row_variances, stored, with_entries
 from gingham.prepare.cells import is_too_large
 from gingham.prepare.design import NOTHING_LEFT, basis, is_grouped, named, share_explained
 from gingham.prepare.prepared import Prepared
@@ -66,18 +67,35 @@ def effects_of(record: dict[str, Any]) -> pd.DataFrame:
 
 
 def adjusted(data: Prepared) -> Prepared:
-    """As its record says. Cells keep their counts too, which a search compares within strata."""
+    """As its record says. Cells get strata too, within which a search compares their counts."""
     if "adjusted" not in data.record:
         return data
     effects = effects_of(data.record).iloc[data.columns]
-    if not (data.has_cells or is_too_large(data.values)):
-        return replace(data, values=_less_effects(dense(data.values), basis(effects)))
-    strata = _strata(effects)
-    if (stored(data.values) < 0).any():
+    strata = _strata(effects) if data.has_cells or is_too_large(data.values) else None
+    if strata is None or (stored(data.values) < 0).any():
         values = _less_effects(dense(data.values), basis(effects))
     else:
         values = _at_equal_means(data.values, strata)
     return replace(data, values=values, unadjusted=data.values, strata=strata)
+
+
+def for_tests(data: Prepared) -> Values:
+    """The values, with noise where the adjustment left a pattern that a test would take as real.
+
+    Residuals sum to 0 in each batch, so those of a pair mirror each other. And a gene's zeros
+    become another constant in each batch, where the tests would no longer know them.
+    """
+    if "adjusted" not in data.record or data.strata is not None:
+        return data.values
+    axes, rng = basis(effects_of(data.record).iloc[data.columns]), fixed_stream()
+    given = dense(data.unadjusted)
+    values = _less_effects(given, axes)  # again, since these may be only some of the columns
+    spreads = np.sqrt(row_variances(values) / max(1 - axes.shape[1] / len(axes), NOTHING_LEFT))
+    values += (spreads[:, None] * rng.standard_normal((len(values), axes.shape[1]))) @ axes.T
+    is_floor = given == np.fmin.reduce(given, axis=1)[:, None]
+    is_floor &= is_floor.sum(axis=1, keepdims=True) > 1
+    values[is_floor] += rng.normal(0, np.median(spreads), np.count_nonzero(is_floor))
+    return values
 
 
 def _less_effects(values: np.ndarray, axes: np.ndarray) -> np.ndarray:

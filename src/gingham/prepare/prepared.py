@@ -22,7 +22,7 @@ class Prepared:
     record: dict[str, Any]
     notes: list[str]
     sample: Any = None  # the `Sample` that the columns are of, if the matrix has too many cells
-    # Of cells that were adjusted: the values before, and a number for each batch.
+    # After an adjustment: the values before it and, in single cells, a number for each one's batch.
     unadjusted: Values = None
     strata: np.ndarray | None = None
 
@@ -75,10 +75,11 @@ class Prepared:
         rows, columns = rows[kept[0]], columns[kept[1]]
         values = submatrix(self.values, rows, columns)
         part = replace(self, values=values, rows=self.rows[rows], columns=self.columns[columns])
-        if self.strata is None:
+        if self.unadjusted is None:
             return part
+        strata = None if self.strata is None else self.strata[columns]
         unadjusted = submatrix(self.unadjusted, rows, columns)
-        return replace(part, unadjusted=unadjusted, strata=self.strata[columns])
+        return replace(part, unadjusted=unadjusted, strata=strata)
 
     def run_record(self) -> dict[str, Any]:
         """The start of a result's `run`: everything that is known before the search."""

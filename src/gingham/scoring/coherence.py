@@ -56,7 +56,11 @@ def against_random_genes(values: Values, modules: Sequence[Bicluster]) -> np.nda
         if module.signs is None:
             own, null = np.abs(own), np.abs(null)
         observed, expected = (_mean_pairs(one, weights[:, None])[..., 0] for one in (own, null))
-        z = (observed - expected.mean()) / expected.std()
+        # The pool is itself a sample of the genes, and its draws share members.
+        inflation = (
+            (1 + len(rows) / len(pool)) / (1 - len(rows) / len(pool)) if len(pool) < n_rows else 1
+        )
+        z = (observed - expected.mean()) / (expected.std() * inflation**0.5)
         # Broad factors make the null lean to the right, so a normal tail would be too thin.
         figures[:, index] = observed, z, stats.pearson3.sf(z, max(stats.skew(expected), 0))
     return figures

@@ -22,15 +22,20 @@ N_PERMUTATIONS = 20
 # Markers count only beyond this multiple of the number that chance gives. With thousands of genes
 # any small error in the background would otherwise be significant.
 LEAST_EXCESS = 2.0
+Rows = np.ndarray | slice
 
 
 def group_finding(
-    background: Background, shuffled: np.ndarray, place: Bicluster, earlier: Sequence[Bicluster]
+    background: Background,
+    shuffled: np.ndarray,
+    place: Bicluster,
+    earlier: Sequence[Bicluster],
+    counted: Rows,
 ) -> Finding:
     """The weaker of two tests: of the samples, and of the members against the other genes.
 
-    The samples must differ beyond what the `earlier` groups explain. `shuffled` is from
-    `shuffled_profiles`.
+    The samples must differ beyond what the `earlier` groups explain, in their markers or in the
+    `counted` genes. `shuffled` is from `shuffled_profiles`.
     """
     inside = as_mask(place.columns, len(shuffled))
     if min(inside.sum(), (~inside).sum()) < 2:
@@ -48,7 +53,11 @@ def group_finding(
         axes = orth(known.T)
         # The last of several groups is implied by the others, and needs markers of its own.
         is_implied = np.sum((contrast @ axes) ** 2) > NEARLY_ALL
-        of_samples = -np.inf if is_implied else _variance_evidence(background, contrast, axes)
+        of_samples = (
+            -np.inf
+            if is_implied
+            else _variance_evidence(background.ranked.profiles.rows[counted], contrast, axes)
+        )
         if of_samples < evidence:
             # A clear group that these genes follow too could lend them its difference.
             is_clear = np.array([one.response == "on/off" for one in earlier], dtype=bool)
@@ -58,22 +67,28 @@ def group_finding(
             by_ranks = profile_evidence(background.ranked.profiles, place, _beyond(contrast, axes))
             of_samples = max(of_samples, by_ranks[0])
         if of_samples < evidence:
-            profiles = _tested(background)[place.rows if is_implied else slice(None)]
+            profiles = _tested(background)[place.rows if is_implied else counted]
             axes = orth(known.T)  # all genes are counted, and so those of every clear group
             group = inside if 2 * inside.sum() <= len(inside) else ~inside
             left = profiles.T[group] - axes[group] @ (profiles @ axes).T
-            evidence = min(evidence, max(of_samples, _count_evidence(left, shuffled)))
+            evidence = min(
+                evidence,
+                max(
+                    of_samples,
+                    _count_evidence(left, shuffled[:, slice(None) if is_implied else counted]),
+                ),
+            )
     shape = response(background.activities(profile), inside)
     return Finding(evidence, "sample group", pattern, leanings, shape)
 
 
-def _variance_evidence(background: Background, contrast: np.ndarray, known: np.ndarray) -> float:
+def _variance_evidence(profiles: np.ndarray, contrast: np.ndarray, known: np.ndarray) -> float:
     """That all genes vary more along the contrast, less the `known` axes, than along any in noise.
 
     The largest singular value of a Gaussian matrix exceeds the sum of the roots of its sides by t
     with a chance below exp(−t²/2) (Davidson and Szarek 2001). That allows for any search.
     """
-    profiles, freedom = background.ranked.profiles.rows, len(known) - 1 - len(known.T)
+    freedom = len(known) - 1 - len(known.T)
     left = np.vecdot(profiles, profiles) - np.sum((profiles @ known) ** 2, axis=1)
     is_varied = left > np.sqrt(np.finfo(np.float32).eps)
     variance = freedom * np.sum(
@@ -101,6 +116,8 @@ def _count_evidence(entries: np.ndarray, shuffled: np.ndarray) -> float:
 
     `entries` are the group's samples by genes. The cut-off for a shift is the best one.
     """
+    if not entries.size:
+        return -np.inf
     rng, size = fixed_stream(), len(entries)
     draws = (rng.permutation(len(shuffled))[:size] for _ in range(N_PERMUTATIONS))
     null = np.sort(np.concatenate([_agreed_shifts(shuffled[draw]) for draw in draws]))

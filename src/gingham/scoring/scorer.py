@@ -14,7 +14,7 @@ from gingham.scoring.blocks import BLOCK_MODELS, block_finding
 from gingham.scoring.entries import Entries
 from gingham.scoring.findings import FALSE_ALARM, Finding, untested
 from gingham.scoring.grid import Grid
-from gingham.scoring.groups import group_finding, shuffled_profiles
+from gingham.scoring.groups import Rows, group_finding, shuffled_profiles
 from gingham.scoring.modules import module_finding
 from gingham.scoring.ones import Ones
 
@@ -108,8 +108,10 @@ class Scorer:
     def as_module(self, place: Bicluster) -> Finding:
         return module_finding(self.background, place)
 
-    def as_group(self, place: Bicluster, earlier: Sequence[Bicluster] = ()) -> Finding:
-        return group_finding(self.background, self.shuffled, place, earlier)
+    def as_group(
+        self, place: Bicluster, earlier: Sequence[Bicluster] = (), counted: Rows = slice(None)
+    ) -> Finding:
+        return group_finding(self.background, self.shuffled, place, earlier, counted)
 
 
 def has_room(background: Background, block: Bicluster) -> bool:

@@ -18,7 +18,7 @@ _MOST_GROUPS_OF_ONE = 8  # in the grid, so that one annotation cannot fill it
 
 
 class TraitGrid(NamedTuple):
-    """Biclusters by traits. Those with the strongest ties are shown, in their own order."""
+    """Biclusters by traits. It shows the first that have a tie, and the traits with the strongest."""
 
     numbers: list[int]
     traits: list[str]
@@ -40,7 +40,7 @@ class TraitGrid(NamedTuple):
         # Of two groups, one mirrors the other.
         traits = traits[place < np.where(n_groups == 2, 1, _MOST_GROUPS_OF_ONE)][:_MOST_TRAITS]
         columns = pd.MultiIndex.from_frame(traits.sort_values(keys))
-        tied = best.bicluster[best.q <= SIGNIFICANT]
+        tied = tests.bicluster[tests.q <= SIGNIFICANT]
         numbers = sorted(pd.unique(pd.concat([tied, tests.bicluster]))[:_MOST_BICLUSTERS].tolist())
         grids = tests.pivot(index="bicluster", columns=keys, values=["correlation", "q"])
         figures = (

@@ -14,6 +14,7 @@ from gingham.methods.auto.cells import find_in_cells
 from gingham.methods.auto.search import Search
 from gingham.methods.base import Biclusterer
 from gingham.prepare import Prepared
+from gingham.prepare.adjust import for_tests
 from gingham.prepare.cell_counts import N_VARIABLE, Cells
 from gingham.prepare.cells import is_too_large
 from gingham.scoring.findings import FALSE_ALARM, evidence_of, is_at_least
@@ -100,7 +101,7 @@ class AutoBiclustering(Biclusterer):
                 return find_in_cells(Cells.prepared(data), smallest, threshold, rng)
             # A strict level cuts the list; it must not keep a block in the background of others.
             false_alarm = max(self.false_alarm, FALSE_ALARM)
-            scorer = Scorer.of(dense(data.values), self._models(), false_alarm)
+            scorer = Scorer.of(dense(for_tests(data)), self._models(), false_alarm)
             self.background_ = scorer.describe()
             found = Search(smallest, self.effort, rng, notes).run(scorer)
             found = [one for one in found if evidence_of(one) > threshold]

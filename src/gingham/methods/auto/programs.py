@@ -1,6 +1,7 @@
 """Modules and sample groups: where the candidates come from, and which are kept."""
 
 from collections import Counter
+from itertools import compress
 
 import numpy as np
 
@@ -8,12 +9,19 @@ from gingham.bicluster import Bicluster
 from gingham.kernels.slabs import shared_map
 from gingham.methods.auto.clusters import SampleClusters
 from gingham.methods.auto.groups import find_groups, graded_sides, marker_modules, with_markers
+from gingham.methods.auto.modules import CORE
 from gingham.methods.auto.refine import MOST_STALLED
 from gingham.methods.auto.sides import on_their_high_sides
 from gingham.scoring.background import Background
 from gingham.scoring.findings import as_mask, evidence_of, is_at_least
 from gingham.scoring.scorer import Scorer
-from gingham.scoring.selection import MOST_SHARED, by_strength, distinct, is_same_split
+from gingham.scoring.selection import (
+    MOST_REPEATED,
+    MOST_SHARED,
+    by_strength,
+    distinct,
+    is_same_split,
+)
 from gingham.scoring.splits import best_splits
 
 
@@ -36,9 +44,11 @@ def find_programs(
     broad = marker_modules(
         background, np.vstack([clusters.masks, *masks]), as_mask(np.array(switched, int), n_rows)
     )
-    modules += _tested_modules(scorer, _on_their_samples(background, broad, smallest[1]), smallest)
+    broad = _tested_modules(scorer, _on_their_samples(background, broad, smallest[1]), smallest)
+    is_free = ~as_mask(np.array([row for one in modules for row in one.rows], int), n_rows)
+    modules += _with_own_genes(scorer, broad, is_free)
 
-    groups = _tested_groups(scorer, masks, modules, smallest)
+    groups = _tested_groups(scorer, masks, modules, is_free, smallest)
     return on_their_high_sides(background, distinct(scorer, groups + modules, blocks, dropped))
 
 
@@ -69,15 +79,32 @@ def _tested_modules(
     return by_strength(one for one in tested if evidence_of(one) > scorer.threshold)
 
 
+def _with_own_genes(scorer: Scorer, broad: list[Bicluster], is_free: np.ndarray) -> list[Bicluster]:
+    """Any group of samples has some genes of a graded module among its markers. That is no news."""
+
+    def has_own(one: Bicluster) -> bool:
+        own = Bicluster(one.rows[is_free[one.rows]], one.columns)
+        is_subtype = one.response == "on/off" and len(one.columns) >= CORE
+        if is_subtype or len(own.rows) > MOST_SHARED * len(one.rows):
+            return True
+        return len(own.rows) >= CORE and scorer.as_module(own).evidence > 0
+
+    return list(compress(broad, shared_map(has_own, broad)))
+
+
 def _tested_groups(
-    scorer: Scorer, masks: list[np.ndarray], modules: list[Bicluster], smallest: tuple[int, int]
+    scorer: Scorer,
+    masks: list[np.ndarray],
+    modules: list[Bicluster],
+    is_free: np.ndarray,
+    smallest: tuple[int, int],
 ) -> list[Bicluster]:
     """Those that no module tells. A graded one gives way to its sides, if any of them passes."""
     background = scorer.background
 
     def passing(places: list[Bicluster], earlier: list[Bicluster]) -> list[Bicluster]:
         places = [one for one in places if is_at_least(one, smallest)]
-        tested = (scorer.as_group(one, earlier).of(one) for one in places)
+        tested = (scorer.as_group(one, earlier, is_free).of(one) for one in places)
         return [one for one in tested if evidence_of(one) > scorer.threshold]
 
     # A gene marks only one group, so markers are final only when all that fail are gone.
@@ -94,15 +121,23 @@ def _tested_groups(
         groups = passing([places[index]], trials[:index])
         if not any(_is_told(one, modules, len(masks[0])) for one in groups):
             graded = [one.replace(response="graded") for one in passing(sides, trials[:index])]
-            found += graded or groups
+            own = [one for one in graded if not _is_held(one, modules, MOST_REPEATED)]
+            found += own if graded else groups
     return found
 
 
 def _is_told(group: Bicluster, modules: list[Bicluster], n_columns: int) -> bool:
     """Does a module, which has passed the stricter test, hold its markers or its gradient?"""
-    markers, inside = set(group.rows.tolist()), as_mask(group.columns, n_columns)
-    return any(
-        len(markers.intersection(one.rows.tolist())) > MOST_SHARED * len(markers)
-        or (group.response == "graded" and is_same_split(inside, as_mask(one.columns, n_columns)))
-        for one in modules
+    inside = as_mask(group.columns, n_columns)
+    return _is_held(group, modules, MOST_SHARED) or (
+        group.response == "graded"
+        and any(is_same_split(inside, as_mask(one.columns, n_columns)) for one in modules)
     )
+
+
+def _is_held(group: Bicluster, modules: list[Bicluster], share: float) -> bool:
+    """By one module or, since a graded group may be a cut across two, by those."""
+    markers = set(group.rows.tolist())
+    held = sorted((markers.intersection(one.rows.tolist()) for one in modules), key=len)
+    count = 2 if group.response == "graded" else 1
+    return len(set().union(*held[-count:])) > share * len(markers)
