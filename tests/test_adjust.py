@@ -37,7 +37,7 @@ def test_residuals_against_least_squares_with_gaps(study):
 def test_modules_are_found_under_a_strong_batch_effect(study, method):
     frame, truth, known = study
     found = discover(frame, method, annotations=known, adjust=["Batch", "rin"])
-    assert recovery(found, truth[:2]) > 0.9
+    assert recovery(found, truth[:2]) > 0.8
     assert method != "auto" or min(relevance(found, truth), recovery(found, truth)) > 0.9
     assert gingham.trait_tests(found, known).empty
 

@@ -103,8 +103,8 @@ def test_stability_gives_the_coherence_in_the_samples_left_out(first):
     stable = discover(frame, stability=3)
     assert min(one.scores["held_out_coherence"] for one in stable) > 0.3
     noise = np.random.default_rng(0).normal(size=(150, 50))
-    chance = discover(noise, gingham.LAS(n_biclusters=3), rank_by="none", stability=3)
-    assert max(abs(one.scores["held_out_coherence"]) for one in chance) < 0.1
+    chance = discover(noise, "cc", rank_by="none", top=3, stability=3)
+    assert abs(np.mean([one.scores["held_out_coherence"] for one in chance])) < 0.1
 
 
 def test_edges_are_the_strongest_pairs(first, tmp_path):

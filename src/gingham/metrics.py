@@ -121,7 +121,8 @@ def _joined(first: Any, second: Any) -> tuple[list[Bicluster], list[Bicluster]]:
             members.append(
                 [[index.setdefault(name, len(index)) for name in one.names(axis)] for one in both]
             )
-            if not is_named and all(sides) and (words := [n for n in index if not n.isdecimal()]):
+            has_both = all(any(len(getattr(one, axis)) for one in side) for side in sides)
+            if not is_named and has_both and (words := [n for n in index if not n.isdecimal()]):
                 raise InputError(
                     f"One side lists its {axis} by name ({some_of(words, 3)}) and the other by "
                     "position. Join them through their matrix: --matrix, or rank() in Python."

@@ -18,7 +18,7 @@ _MOST_GROUPS_OF_ONE = 8  # in the grid, so that one annotation cannot fill it
 
 
 class TraitGrid(NamedTuple):
-    """Biclusters by traits. It shows the first that have a tie, and the traits with the strongest."""
+    """The first biclusters that have a tie, by the traits with the strongest ties."""
 
     numbers: list[int]
     traits: list[str]

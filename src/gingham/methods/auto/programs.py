@@ -1,11 +1,11 @@
 """Modules and sample groups: where the candidates come from, and which are kept."""
 
 from collections import Counter
-from itertools import compress
 
 import numpy as np
 
 from gingham.bicluster import Bicluster
+from gingham.kernels.sets import incidence
 from gingham.kernels.slabs import shared_map
 from gingham.methods.auto.clusters import SampleClusters
 from gingham.methods.auto.groups import find_groups, graded_sides, marker_modules, with_markers
@@ -46,7 +46,7 @@ def find_programs(
     )
     broad = _tested_modules(scorer, _on_their_samples(background, broad, smallest[1]), smallest)
     is_free = ~as_mask(np.array([row for one in modules for row in one.rows], int), n_rows)
-    modules += _with_own_genes(scorer, broad, is_free)
+    modules += _beyond_tight(scorer, broad, modules, is_free)
 
     groups = _tested_groups(scorer, masks, modules, is_free, smallest)
     return on_their_high_sides(background, distinct(scorer, groups + modules, blocks, dropped))
@@ -79,17 +79,36 @@ def _tested_modules(
     return by_strength(one for one in tested if evidence_of(one) > scorer.threshold)
 
 
-def _with_own_genes(scorer: Scorer, broad: list[Bicluster], is_free: np.ndarray) -> list[Bicluster]:
-    """Any group of samples has some genes of a graded module among its markers. That is no news."""
+def _beyond_tight(
+    scorer: Scorer, broad: list[Bicluster], tight: list[Bicluster], is_free: np.ndarray
+) -> list[Bicluster]:
+    """Any group of samples has some genes of a graded module or two among its markers.
+
+    So a broad module must have genes of its own, be a subtype's, or be the first to gather several.
+    """
 
     def has_own(one: Bicluster) -> bool:
         own = Bicluster(one.rows[is_free[one.rows]], one.columns)
-        is_subtype = one.response == "on/off" and len(one.columns) >= CORE
-        if is_subtype or len(own.rows) > MOST_SHARED * len(one.rows):
-            return True
-        return len(own.rows) >= CORE and scorer.as_module(own).evidence > 0
+        return (
+            len(own.rows) > MOST_SHARED * len(one.rows)
+            or (one.response == "on/off" and len(one.columns) >= CORE)
+            or (len(own.rows) >= CORE and scorer.as_module(own).evidence > 0)
+        )
 
-    return list(compress(broad, shared_map(has_own, broad)))
+    members, is_gathered = (
+        incidence([one.rows for one in tight], len(is_free)),
+        np.zeros_like(is_free),
+    )
+    kept = []
+    for one, is_own in zip(broad, shared_map(has_own, broad), strict=True):
+        if is_own:
+            kept.append(one)
+        elif is_gathered[one.rows].mean() < MOST_REPEATED:
+            closest = tight[np.argmax(members[:, one.rows].sum(axis=1))]
+            if len(one.rows) > 2 * len(closest.rows):
+                kept.append(one)
+                is_gathered[one.rows] = True
+    return kept
 
 
 def _tested_groups(
