@@ -51,6 +51,15 @@ def test_adjusting_makes_no_bicluster_of_pairs_or_of_zeros(n_samples, n_batches)
     assert len(discover(counts, annotations=known, adjust="patient")) == 0
 
 
+def test_genes_that_were_nothing_but_the_batch_are_set_aside(study):
+    frame, _, known = study
+    frame = frame[:60].copy()
+    frame[:5] = np.outer(range(1, 6), known.batch == "A")
+    found = discover(frame, annotations=known, adjust="batch")
+    assert found.run["preparation"]["rows_set_aside"] == list(range(5))
+    assert prepare_as_recorded(frame, found.run).values.shape == (55, 60)
+
+
 def test_it_is_recorded_and_the_report_repeats_it_without_the_annotations(study, tmp_path):
     frame, _, known = study
     frame.to_csv(matrix := tmp_path / "matrix.csv")

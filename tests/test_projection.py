@@ -79,7 +79,7 @@ def test_commands_take_a_gmt_or_a_table_of_genes_and_modules(first, form, tmp_pa
     lines = ["\t".join([name, "", *members]) for name, members in genes.items()]
     if form == "wgcna.csv":
         lines = [f"{gene},{name}" for name, members in genes.items() for gene in members]
-        lines = ['"","moduleColors"', *lines, "g0,grey"]
+        lines = ['"","moduleColors"', *lines[:-1], lines[-1].replace("M", "m"), "g0,grey"]
     (theirs := tmp_path / form).write_text("\n".join(lines))
 
     assert "4 of 4" in run("project", theirs, matrix, "-o", tmp_path / "later").stdout

@@ -138,6 +138,10 @@ def test_follow_up_is_never_a_plain_number_but_the_time_of_an_experiment_is(coho
     assert "--survival" in alone.attrs["notes"][0]
     course = pd.DataFrame({"days": known.months, "smoking status": known.died})
     assert set(trait_tests(result, course).test) == {"linear"}
+    course = pd.DataFrame({"time": known.months % 5 * 3, "status": known.died, 2020: known.age})
+    course["age of donor"] = known.age.round()
+    numeric = trait_tests(result, course).query("group.isna() and test == 'linear'")
+    assert set(numeric.annotation) == {"time", "2020", "age of donor"}
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,8 @@ from gingham.result import numbered, recorded_result
 from gingham.scoring.coherence import correlations
 
 _MOST_GENES = 2000  # of one module, by weight: the strongest links lie among its hubs
+# These hold in their own columns only, where a raised block shows only against the others.
+_LOCAL = ("column-constant", "shift", "scale", "shift-scale", "trend")
 
 
 def edges(result: Any, data: Any, bicluster: int | None = None, *, top: int = 100) -> pd.DataFrame:
@@ -25,11 +27,7 @@ def edges(result: Any, data: Any, bicluster: int | None = None, *, top: int = 10
     for number in range(1, len(result) + 1) if bicluster is None else [bicluster]:
         one = prepared.narrow(numbered(result, number))
         rows = one.rows[one.weight_order()[:_MOST_GENES]]
-        # A local pattern holds in its own columns only, and a raised block only against the rest.
-        is_local = one.kind == "block" and not {"up", "down", "constant"} & set(
-            str(one.pattern).replace("-", " ").split()
-        )
-        columns = one.columns if is_local else np.arange(len(prepared.columns))
+        columns = one.columns if one.pattern in _LOCAL else np.arange(len(prepared.columns))
         pairs = np.triu_indices(len(rows), 1)
         links = correlations(prepared.values, rows, columns)[pairs]
         for pair in np.argsort(-np.abs(links), kind="stable")[:top]:

@@ -25,9 +25,10 @@ _ENDPOINTS = {
     "death from the disease": r"dss|css|specific",
     "death": r"os|overall|death|dead|died|deceased|vital|alive",
 }
-_FOLLOW_UP = r"surv\w*|follow\w*|futime|fu|last"
+_FOLLOW_UP = r"surv\w*|follow\w*|futime|fu|contact|known"
 _UNITS = r"time|futime|days?\w?|weeks?|months?|mos?|years?|yrs?"
 _STATUS = r"status|event|fustat|cens\w*"
+MOST_TIME_POINTS = 12  # of an experiment; follow-up takes many values
 
 
 class Outcome(NamedTuple):
@@ -56,7 +57,7 @@ def outcomes_of(
     for time in times:
         fitting = [name for name in statuses if _endpoint(name) == _endpoint(time)]
         if not fitting and None in map(_endpoint, [time, *statuses[:1]]):
-            fitting = statuses
+            fitting = [name for name in statuses if _endpoint(name) != "metastasis"]  # or a stage
         if len(fitting) == 1 and not {time, *fitting} & _used(outcomes):
             try:
                 outcomes.append(_outcome(table, time, fitting[0], times))
@@ -94,11 +95,12 @@ def _is_time(name: str, column: pd.Series, has_status: bool) -> bool:
         return False
     words = words_of(name)
     is_bare = all(re.fullmatch(rf"{_UNITS}|in", word) for word in words)
+    is_bare &= column.nunique() > MOST_TIME_POINTS
     if _has(_UNITS, name):
         return (
             bool(_endpoint(name)) or _has(f"{_FOLLOW_UP}|event", name) or (is_bare and has_status)
         )
-    return all(
+    return bool(words) and all(
         re.fullmatch(r"surv\w*|follow\w*|up|overall|os|[drpe]fs|dss", word) for word in words
     )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -50,15 +50,16 @@ class Traits:
         return cls(known, names, list(dict.fromkeys(given + removed)), outcomes, notes)
 
     def test(self, biclusters: Sequence[Bicluster]) -> pd.DataFrame:
-        """`table.attrs["notes"]` says what could not be tested, and what dominates."""
+        """`table.attrs["notes"]` says what could not be tested, and what dominates.
+
+        Until the false-discovery rate replaces it, `q` holds a line's largest p-value.
+        """
         parts = []
-        for numbers, activities in (
-            _by_samples(biclusters) if self.annotations.axis == "columns" else ()
-        ):
+        for alike in _by_samples(biclusters if self.annotations.axis == "columns" else []):
             for name in self.names:
-                parts += self._linear(name, numbers, activities)
+                parts += self._linear(name, alike)
             for outcome in self.outcomes:
-                parts += self._cox(outcome, numbers, activities)
+                parts += self._cox(outcome, alike)
         table = pd.concat(parts) if parts else pd.DataFrame(columns=[*_COLUMNS, "least_p"])
         table = table.astype({"bicluster": int, "group": object} | dict.fromkeys(FIGURES, float))
         table = table.sort_values(["bicluster", "p"], kind="stable", ignore_index=True)
@@ -75,9 +76,9 @@ class Traits:
         kept = np.flatnonzero(has_value & others.notna().all(axis=1) & ~np.isnan(activities[:, 0]))
         return kept, basis(others.iloc[kept]) if len(kept) > 1 else np.empty((len(kept), 0))
 
-    def _linear(self, name: str, numbers: np.ndarray, activities: np.ndarray) -> list[pd.DataFrame]:
+    def _linear(self, name: str, alike: "_Activities") -> list[pd.DataFrame]:
         """Activity on one group against the rest, or on the standardised numbers."""
-        column = self.annotations.table[name]
+        column, (numbers, activities, activity_ranks) = self.annotations.table[name], alike
         kept, axes = self._known(name, column.notna(), activities)
         column, least_p = column.iloc[kept], np.zeros(1)
         if column.nunique() < 2:
@@ -89,7 +90,7 @@ class Traits:
         freedom = len(kept) - 2 - axes.shape[1]
         slopes, errors, correlations = _regressions(predictors(column), activities[kept], axes)
         ranks = column if is_grouped(column) else column.rank()
-        by_rank = _regressions(predictors(ranks), stats.rankdata(activities[kept], axis=0), axes)
+        by_rank = _regressions(predictors(ranks), activity_ranks[kept], axes)
         t_statistics = np.array([slopes / errors, by_rank[0] / by_rank[1]])
         p, rank_p = 2 * special.stdtr(freedom, -np.abs(t_statistics))
         margins = special.stdtrit(freedom, 1 - SIGNIFICANT / 2) * errors
@@ -109,14 +110,12 @@ class Traits:
         table = pd.DataFrame({key: one.ravel() for key, one in figures.items()})
         return [table.assign(annotation=name, test="linear", n=len(kept))]
 
-    def _cox(
-        self, outcome: Outcome, numbers: np.ndarray, activities: np.ndarray
-    ) -> list[pd.DataFrame]:
+    def _cox(self, outcome: Outcome, alike: "_Activities") -> list[pd.DataFrame]:
+        numbers, activities, ranks = alike
         kept, axes = self._known(outcome.name, outcome.events >= 0, activities)
         if not outcome.events[kept].any() or len(kept) < axes.shape[1] + 3:
             return []
-        ranks = stats.rankdata(activities[kept], axis=0) / len(kept)
-        both = np.hstack([activities[kept], ranks])
+        both = np.hstack([activities, ranks])[kept]
         fits = log_hazard_ratios(
             both, axes * len(kept) ** 0.5, outcome.times[kept], outcome.events[kept]
         )
@@ -142,8 +141,8 @@ class Traits:
             elif not is_tied.any() and lines.p.min() < least > SIGNIFICANT / n_biclusters:
                 yield (
                     f"With {counted(lines.n.max(), 'sample')}, a bicluster matches a group of "
-                    f"{name!r} exactly by chance once in {1 / least:,.0f} times, so no test is "
-                    "significant. Judge by the effects."
+                    f"{name!r} exactly by chance once in {1 / least:,.0f} times, so no test of it "
+                    "is significant. Judge by the effects."
                 )
             elif n_tied >= max(_FEWEST_DOMINATED, n_biclusters / 2):
                 yield (
@@ -152,14 +151,23 @@ class Traits:
                 )
 
 
-def _by_samples(biclusters: Sequence[Bicluster]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Numbers and activities (samples by biclusters) of those that lack the same samples."""
+class _Activities(NamedTuple):
+    """Samples by biclusters, of those that lack the same samples."""
+
+    numbers: np.ndarray
+    values: np.ndarray
+    ranks: np.ndarray
+
+
+def _by_samples(biclusters: Sequence[Bicluster]) -> Iterator[_Activities]:
     alike: dict[bytes, list[int]] = {}
     for index, one in enumerate(biclusters):
         if one.activity is not None:
             alike.setdefault(np.isnan(one.activity).tobytes(), []).append(index)
     for indices in alike.values():
-        yield np.add(indices, 1), np.array([biclusters[index].activity for index in indices]).T
+        values = np.array([biclusters[index].activity for index in indices]).T
+        ranks = stats.rankdata(values, axis=0, nan_policy="omit") / len(values)
+        yield _Activities(np.add(indices, 1), values, ranks)
 
 
 def _regressions(columns: Any, responses: np.ndarray, axes: np.ndarray) -> np.ndarray:

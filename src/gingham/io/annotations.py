@@ -166,7 +166,7 @@ def _typed(column: pd.Series, notes: list[str]) -> pd.Series:
     title = [
         word for word in words_of(str(column.name)) if word not in ("no", "nr", "num", "number")
     ]
-    is_label = bool(title) and title[-1] in _LABELLED and "per" not in title
+    is_label = bool(title) and title[-1] in _LABELLED and not {"per", "of", "at", "in"} & set(title)
     if column.dtype.kind == "f" and len(distinct) > 2 * _MOST_CODES and not is_label:
         return pd.Series(
             np.where(np.isfinite(values := column.to_numpy(float, na_value=np.nan)), values, np.nan)

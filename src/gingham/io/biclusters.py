@@ -13,6 +13,7 @@ from gingham.io import stored
 from gingham.io.files import PathLike
 from gingham.io.gene_sets import read_gmt
 from gingham.io.tables import parse_rows, read_text
+from gingham.matrix import name_key
 
 _INDICES = r"\s*\[((?:\s*\d{1,18}\s*,)*(?:\s*\d{1,18})?)\s*\]\s*"
 _TRUTH_LINE = re.compile(rf'"?Bicluster\s*\({_INDICES},{_INDICES}\)"?[\s,;]*', re.IGNORECASE)
@@ -96,11 +97,13 @@ def _parse_assignments(lines: list[str], path: PathLike) -> dict[str, list[str]]
     gene = next(
         (i for i in others if re.search("gene|symbol", header[i], re.IGNORECASE)), others[0]
     )
-    modules = defaultdict(list)
+    modules: dict[str, tuple[str, list[str]]] = {}
     for row in rows:
-        if (name := row[is_module.index(True)]).lower() not in _UNASSIGNED:
-            modules[name].append(row[gene])
-    return modules
+        if row[gene] and name_key(name := row[is_module.index(True)]) not in _UNASSIGNED:
+            modules.setdefault(name_key(name), (name, []))[1].append(row[gene])
+    if not modules:
+        raise InputError(f"{path} assigns no gene to a module.")
+    return dict(modules.values())
 
 
 def _unplaced(listed: list[_Listed]) -> list[Bicluster]:

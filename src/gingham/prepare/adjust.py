@@ -44,7 +44,26 @@ def with_adjustment(data: Prepared, known: Annotations, names: Any) -> Prepared:
                 f"What was adjusted for is confounded with {other!r}, and accounts for "
                 f"{share:.0%} of it. That much of any effect of {other!r} is removed too."
             )
-    return adjusted(replace(data, notes=data.notes + notes))
+    return _without_emptied(adjusted(replace(data, notes=data.notes + notes)))
+
+
+def _without_emptied(data: Prepared) -> Prepared:
+    """Rows that were nothing but the effect are left with rounding errors, which would agree."""
+    is_kept = row_variances(data.values) >= NOTHING_LEFT * row_variances(data.unadjusted)
+    if is_kept.all():
+        return data
+    if is_kept.sum() < 2:
+        raise InputError("The adjustment leaves nothing to estimate: it explains every row.")
+    aside = np.union1d(data.record["rows_set_aside"], data.rows[~is_kept]).astype(int)
+    note = f"Set aside {counted(int(np.sum(~is_kept)), 'row')} that the adjustment left constant."
+    return replace(
+        data,
+        values=data.values[is_kept],
+        unadjusted=data.unadjusted[is_kept],
+        rows=data.rows[is_kept],
+        record=data.record | {"rows_set_aside": aside.tolist()},
+        notes=[*data.notes, note],
+    )
 
 
 def _filled(column: pd.Series) -> list[int] | list[float]:

@@ -51,10 +51,12 @@ def basis(table: pd.DataFrame) -> np.ndarray:
 
 def share_explained(column: pd.Series, by: pd.DataFrame) -> float:
     """The adjusted R², over the samples that have a value."""
-    is_known = column.notna()
-    own, axes = basis(column[is_known].to_frame()), basis(by[is_known])
-    n_free = len(own) - 1 - axes.shape[1]
-    if not own.shape[1] or n_free < 1:
+    if not (is_known := column.notna()).any():
         return 0.0
-    left = 1 - np.sum((axes.T @ own) ** 2) / own.shape[1]
-    return float(1 - left * (len(own) - 1) / n_free)
+    own, axes = predictors(column[is_known]), basis(by[is_known])
+    squares, n_free = own.power(2).sum(axis=0), is_known.sum() - 1 - axes.shape[1]
+    n_parameters = np.count_nonzero(squares) - is_grouped(column)
+    if min(n_parameters, n_free) < 1:
+        return 0.0
+    shared = np.sum((own.T @ axes) ** 2, axis=1) / squares.clip(NOTHING_LEFT)
+    return float(1 - (1 - shared.sum() / n_parameters) * (is_known.sum() - 1) / n_free)

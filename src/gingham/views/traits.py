@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from gingham.interpret.outcomes import Outcome
+from gingham.interpret.outcomes import MOST_TIME_POINTS, Outcome
 from gingham.interpret.significance import SIGNIFICANT
 from gingham.prepare.design import is_grouped
 from gingham.views.colors import Scale
@@ -78,13 +78,9 @@ class Scatter(NamedTuple):
             x = known.to_numpy()
         levels, codes = np.unique(x, return_inverse=True)
         means = np.bincount(codes, y) / np.bincount(codes)
-        if not ticks and 2 * len(levels) > len(x):  # a measurement, and not a few times or doses
-            levels = levels[[0, -1]] if len(levels) > 1 else levels[:0]
-            means = (
-                np.polyval(np.polyfit(x - x.mean(), y, 1), levels - x.mean())
-                if len(levels)
-                else levels
-            )
+        if not ticks and len(levels) > MOST_TIME_POINTS:  # a measurement gets a straight line
+            levels = levels[[0, -1]]
+            means = np.polyval(np.polyfit(x - x.mean(), y, 1), levels - x.mean())
         shown = evenly(np.lexsort((y, x)), most)
         jitter = (np.arange(len(shown)) * 0.618 % 1 - 0.5) / 2 * bool(ticks)
         return cls(x[shown] + jitter, y[shown], samples[shown], ticks, levels, means)
