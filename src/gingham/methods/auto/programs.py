@@ -84,30 +84,30 @@ def _beyond_tight(
 ) -> list[Bicluster]:
     """Any group of samples has some genes of a graded module or two among its markers.
 
-    So a broad module must have genes of its own, be a subtype's, or be the first to gather several.
+    So a broad module must have genes of its own, be the first to gather several tight ones, or
+    split correlated samples in a new way.
     """
+    n_rows, n_columns = scorer.background.values.shape
 
     def has_own(one: Bicluster) -> bool:
         own = Bicluster(one.rows[is_free[one.rows]], one.columns)
-        return (
-            len(own.rows) > MOST_SHARED * len(one.rows)
-            or (one.response == "on/off" and len(one.columns) >= CORE)
-            or (len(own.rows) >= CORE and scorer.as_module(own).evidence > 0)
+        return len(own.rows) > MOST_SHARED * len(one.rows) or (
+            len(own.rows) >= CORE and scorer.as_module(own).evidence > 0
         )
 
-    members, is_gathered = (
-        incidence([one.rows for one in tight], len(is_free)),
-        np.zeros_like(is_free),
-    )
-    kept = []
-    for one, is_own in zip(broad, shared_map(has_own, broad), strict=True):
-        if is_own:
-            kept.append(one)
-        elif is_gathered[one.rows].mean() < MOST_REPEATED:
+    members, is_gathered = incidence([one.rows for one in tight], n_rows), np.zeros(n_rows, bool)
+    kept, splits = [], [as_mask(one.columns, n_columns) for one in tight]
+    for one, is_news in zip(broad, shared_map(has_own, broad), strict=True):
+        split = as_mask(one.columns, n_columns)
+        if not is_news and is_gathered[one.rows].mean() < MOST_REPEATED:
             closest = tight[np.argmax(members[:, one.rows].sum(axis=1))]
-            if len(one.rows) > 2 * len(closest.rows):
-                kept.append(one)
-                is_gathered[one.rows] = True
+            is_news = len(one.rows) > 2 * len(closest.rows)
+            is_gathered[one.rows] |= is_news
+        if not is_news and scorer.background.is_correlated:
+            is_news = not any(is_same_split(split, other) for other in splits)
+        if is_news:
+            kept.append(one)
+            splits.append(split)
     return kept
 
 
