@@ -134,7 +134,7 @@ def _effects(meaning: Meaning) -> dict[int, list[dict[str, Any]]]:
 
 
 def _plots(meaning: Meaning, one: Bicluster, effects: list[dict[str, Any]]) -> tuple[Any, Any]:
-    """Against the annotation that it follows most, and against a survival that it is tied to."""
+    """Against the first annotation of `effects`, and against the first survival."""
     scatter = survival = None
     for line in effects[::-1] if one.activity is not None else ():
         name, activity = line["annotation"], np.asarray(one.activity)
