@@ -85,6 +85,14 @@ def test_survival_against_cox_with_ties_and_covariates(cohort, covariates):
     assert "died" not in set(table.annotation)
 
 
+def test_survival_without_censoring_or_without_activities(cohort):
+    _, result, known = cohort
+    table = trait_tests(result, known[["months"]].assign(died=1), survival=("months", "died"))
+    assert (list(table.test), table.direction[0]) == (["Cox"] * 3, "shorter survival")
+    bare = gingham.Biclustering([one.replace(activity=None) for one in result], result.run)
+    assert "pass the result to rank" in associate(bare, known).attrs["notes"][-1]
+
+
 def test_kaplan_meier_curves(cohort):
     _, result, known = cohort
     times, events = known.months.to_numpy(), known.died.to_numpy(float)

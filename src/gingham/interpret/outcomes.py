@@ -65,7 +65,7 @@ def outcomes_of(
                 notes.append(str(error))
     for one in outcomes:
         notes.append(
-            f"Tested {' and '.join(map(repr, one.columns))} together as survival: "
+            f"Took {' and '.join(map(repr, one.columns))} together as survival: "
             f"{np.nansum(one.events):.0f} events in {np.sum(one.events >= 0)} samples."
         )
     if unpaired := [name for name in times if name not in _used(outcomes)]:

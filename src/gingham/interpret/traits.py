@@ -45,7 +45,9 @@ class Traits:
         given = [] if covariates is None else named(known.table, covariates, "covariates")
         if ids := [name for name in given if name not in known.testable]:
             raise InputError(f"{some_of(ids)} differs for every sample, so it is no covariate.")
-        outcomes, of_survival = outcomes_of(known.table, survival, notes)
+        # An event column is constant where nobody was censored.
+        table = known.table if survival is None else known.table.assign(**known.constants)
+        outcomes, of_survival = outcomes_of(table, survival, notes)
         names = [name for name in known.testable if name not in {*of_survival, *removed}]
         return cls(known, names, list(dict.fromkeys(given + removed)), outcomes, notes)
 
@@ -66,6 +68,8 @@ class Traits:
         for _, family in table.dropna(subset="q").groupby("test"):
             table.loc[family.index, "q"] = false_discovery_rates(family.q.to_numpy(), len(family))
         notes = list(self._remarks(table, len(biclusters)))
+        if self.outcomes and any(one.activity is None for one in biclusters):
+            notes.append("Survival is tested on activities. To get them, pass the result to rank.")
         table = table[_COLUMNS]
         table.attrs["notes"] = notes
         return table

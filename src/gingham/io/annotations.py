@@ -28,12 +28,13 @@ _LABELLED = {
 class Annotations(NamedTuple):
     """`table` has a line for each of the matrix's `axis`, in order.
 
-    Its columns are floats or categoricals, and leave out what is the same throughout.
+    Its columns are floats or categoricals, and leave out the `constants`.
     """
 
     table: pd.DataFrame
     axis: str
     notes: list[str]
+    constants: dict[str, pd.Series]
 
     @property
     def testable(self) -> list[str]:
@@ -59,7 +60,8 @@ def annotations_of(matrix: Matrix, source: Any = None) -> Annotations:
         typed.setdefault(str(name), _typed(column, notes))
     varying = {name: column for name, column in typed.items() if column.nunique() > 1}
     n_lines = matrix.shape[axis == "columns"]
-    return Annotations(pd.DataFrame(varying, index=range(n_lines)), axis, notes)
+    constants = {name: column for name, column in typed.items() if name not in varying}
+    return Annotations(pd.DataFrame(varying, index=range(n_lines)), axis, notes, constants)
 
 
 def _as_table(source: Any, matrix: Matrix) -> pd.DataFrame:
