@@ -71,7 +71,7 @@ def discover(
         raise InputError(
             "Existing results cannot be searched for again, so they have no stability."
         )
-    with sharing_work(getattr(estimator, "n_jobs", n_jobs)):
+    with sharing_work(getattr(estimator, "n_jobs", n_jobs)), running_kernels():
         prepared = prepare(
             data,
             normalize,

@@ -50,13 +50,14 @@ def run(
     """Find biclusters in a matrix, rank them, and save them with a report."""
     from gingham.kernels.cluster import on_cluster
     from gingham.kernels.slabs import sharing_work
+    from gingham.kernels.threads import running_kernels
 
     _check_output(output, overwrite)
     parameters = options.parse_parameters(parameter or [])
     estimator = make_estimator(method, parameters)
     estimator.check_parameters()
     with on_cluster(scheduler):
-        with sharing_work(jobs):
+        with sharing_work(jobs), running_kernels():
             data = source.prepare(source.read(matrix), estimator, known.annotations, adjust)
         context = _context(data, known)
         result = gingham.discover(
