@@ -128,10 +128,7 @@ def rank(
         adjust=adjust,
     )
     if given and not any(len(one.columns) for one in given):
-        located, modules = (
-            given,
-            genes_among(given, [prepared.matrix.row_names[i] for i in prepared.rows]),
-        )
+        located, modules = given, genes_among(given, prepared.row_names)
         found = [_on_high_side(prepared.values, one) for one in modules]
     else:
         located = locate(given, prepared.matrix)
@@ -164,7 +161,8 @@ def _ranked(
     is_ranked: bool,
 ) -> Biclustering:
     with running_kernels():
-        tested = None if is_ranked else for_tests(prepared)
+        is_tested = ranking_name(by, top) == "combined" and not is_ranked
+        tested = for_tests(prepared) if is_tested else None
         ranked, record = rank_biclusters(prepared.values, found, by, top, is_ranked, tested)
         ranked = [with_activity(prepared.values, one) for one in ranked]
         restored = (

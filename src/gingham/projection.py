@@ -46,7 +46,7 @@ def project(result: Any, data: Any, **preparation: Any) -> Projection:
         `discover`
     """
     given, prepared = biclusters_from(result), prepare(data, **preparation)
-    modules = genes_among(given, [prepared.matrix.row_names[row] for row in prepared.rows])
+    modules = genes_among(given, prepared.row_names)
     activities = np.full((prepared.matrix.shape[1], len(modules)), np.nan)
     with running_kernels():
         for column, one in zip(activities.T, modules, strict=True):

@@ -42,16 +42,19 @@ Annotations = Annotated[
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of each parameter that is a dataclass, in place of that parameter."""
     own = inspect.signature(command).parameters
-    groups = {name: one.annotation for name, one in own.items() if is_dataclass(one.annotation)}
-    fields = {name: inspect.signature(own[name].annotation).parameters for name in groups}
+    fields = {
+        name: inspect.signature(own[name].annotation).parameters
+        for name in own
+        if is_dataclass(own[name].annotation)
+    }
     shown = [
-        one for name in own for one in (fields[name].values() if name in groups else [own[name]])
+        one for name in own for one in (fields[name].values() if name in fields else [own[name]])
     ]
     parameters = [one.replace(kind=one.KEYWORD_ONLY) for one in shown]
 
     @wraps(command)
     def run(**values: Any) -> None:
-        for name in groups:
+        for name in fields:
             values[name] = own[name].annotation(
                 **{field: values.pop(field) for field in fields[name]}
             )

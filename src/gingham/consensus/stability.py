@@ -74,8 +74,11 @@ def _rerun(data: Prepared, method: Any, seed: int) -> Rerun:
         found = search(part, configure(method, seed, n_jobs=1))[0]
     except InputError as error:
         raise InputError(f"On a subsample, for stability: {error}") from error
-    places = [part.restore(with_activity(part.values, one)) for one in found if one.area]
-    places = [one.replace(activity=None, row_names=None, column_names=None) for one in places]
+    weighted = (with_activity(part.values, one) for one in found if one.area)
+    places = [
+        one.replace(rows=part.rows[one.rows], columns=part.columns[one.columns], activity=None)
+        for one in weighted
+    ]
     return Bicluster(data.rows[rows], data.columns[columns]), places
 
 

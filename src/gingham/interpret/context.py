@@ -44,7 +44,7 @@ class Context:
         self.notes = list(self.traits.notes)
         self.collection = None
         if gene_sets is not None:
-            genes = (name_as_given(data.matrix.row_names[row]) for row in data.rows)
+            genes = map(name_as_given, data.row_names)
             self.collection = sets = Collection(as_gene_sets(gene_sets), genes)
             self.notes.append(
                 f"{sets.is_annotated.sum():,} of the {counted(len(sets.genes), 'gene')} analysed "

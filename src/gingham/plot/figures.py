@@ -10,6 +10,7 @@ from matplotlib.patches import Rectangle
 
 from gingham.bicluster import Bicluster, as_biclusters
 from gingham.checks import InputError
+from gingham.interpret.significance import SIGNIFICANT
 from gingham.io.annotations import annotations_of
 from gingham.matrix import locate
 from gingham.plot.axes import add_colorbar, add_legend, axes_or_new, label_ticks, say_nothing
@@ -123,9 +124,9 @@ def enrichment(
     best = best.head(top)
     if best.empty:
         return say_nothing(ax, "No gene set shares a gene")
-    colors = np.where(best.q <= 0.05, SAME_COLOR, "0.75")
+    colors = np.where(best.q <= SIGNIFICANT, SAME_COLOR, "0.75")
     ax.barh(range(len(best)), -np.log10(best.q.clip(lower=1e-300)), color=colors)
-    ax.axvline(-np.log10(0.05), color="black", lw=0.8, ls=":")
+    ax.axvline(-np.log10(SIGNIFICANT), color="black", lw=0.8, ls=":")
     titles = [
         ("" if is_one else f"{line.bicluster}: ")
         + shortened(set_title(line.gene_set, line.description), 50)

@@ -36,6 +36,11 @@ class Prepared:
         """Whether the columns were taken for single cells."""
         return self.record.get("cells", False)
 
+    @property
+    def row_names(self) -> list[str]:
+        """Of the rows of `values`."""
+        return [self.matrix.row_names[row] for row in self.rows]
+
     def restore(self, found: Bicluster) -> Bicluster:
         """Turn a bicluster of `values` into one of the user's matrix, with names."""
         rows, columns = self.rows[found.rows], self.columns[found.columns]

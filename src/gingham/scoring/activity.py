@@ -27,7 +27,7 @@ def with_activity(values: Values, bicluster: Bicluster) -> Bicluster:
     return bicluster.replace(
         signs=signs,
         weights=weights.round(DECIMALS),
-        activity=np.where(members.is_measured, activity.round(DECIMALS - 1) + 0.0, np.nan),
+        activity=np.where(members.is_measured, rounded(activity), np.nan),
     )
 
 
@@ -37,8 +37,11 @@ def activity_of(values: Values, module: Bicluster) -> np.ndarray:
     if module.weights is None:
         return np.asarray(with_activity(values, module).activity)
     members = _Members(values, module)
-    activity = members.activity(module.weights).round(DECIMALS - 1) + 0.0
-    return np.where(members.is_measured, activity, np.nan)
+    return np.where(members.is_measured, rounded(members.activity(module.weights)), np.nan)
+
+
+def rounded(activity: np.ndarray) -> np.ndarray:
+    return activity.round(DECIMALS - 1) + 0.0  # the sum turns −0 into 0
 
 
 class _Members:

@@ -16,7 +16,7 @@ from gingham.prepare.cell_counts import Cells
 from gingham.prepare.cells import Scaling
 from gingham.prepare.design import basis
 from gingham.prepare.normalize import Record, transformed
-from gingham.scoring.activity import DECIMALS
+from gingham.scoring.activity import rounded
 from gingham.scoring.assignment import TypeRates
 from gingham.scoring.findings import as_mask
 
@@ -54,7 +54,7 @@ def in_all_cells(data: Prepared, found: list[Bicluster]) -> list[Bicluster]:
     whole, names = [], np.array(data.matrix.column_names, dtype=object)
     for one, own, is_member in zip(found, activities.T, members, strict=True):
         activity, columns = np.full(len(names), np.nan), filled[is_member]
-        activity[filled] = own.astype(float).round(DECIMALS - 1)
+        activity[filled] = rounded(own.astype(float))
         changes = {"columns": columns, "column_names": names[columns].tolist()}
         whole += [data.restore(one).replace(activity=activity, **changes)] * bool(len(columns))
     return whole
@@ -82,7 +82,7 @@ def _activity_scorer(data: Prepared, found: list[Bicluster]) -> Work:
     for column, one in zip(weights.T, found, strict=True):
         column[genes.searchsorted(one.rows)] = one.weights
     sampled = data.values[genes]
-    weights /= np.sqrt(row_variances(sampled))[:, None]
+    weights /= np.sqrt(np.maximum(row_variances(sampled), np.finfo(float).tiny))[:, None]
     means = np.nanmean(sampled.toarray(), axis=1) if data.sample.n_missing else None
     # Each task carries the record, so what it lists for every column is left out.
     record = {key: one for key, one in data.record.items() if not isinstance(one, list | dict)}

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib import colormaps
 
 from gingham.matrix import Values, slabs
+from gingham.prepare.design import is_grouped
 
 # From Okabe and Ito's palette.
 GROUP_COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
@@ -46,7 +47,7 @@ class Bar(NamedTuple):
 
 def annotation_bar(column: pd.Series, inside: np.ndarray, shown: np.ndarray) -> Bar:
     """Of many groups, those with the most members `inside` get the colours."""
-    if not isinstance(column.dtype, pd.CategoricalDtype):
+    if not is_grouped(column):
         scale = Scale("cividis", column.min(), column.max(), "")
         ends = np.array([scale.low, scale.high])
         legend = [
