@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-from harness import DATA, GASCH, command, main, report, seconds, yardstick
+from harness import command, main, report, seconds, yardstick
 
 import gingham
 from gingham.measures import MEASURES
@@ -42,19 +42,6 @@ def enrichment():
     report("200 biclusters against 10,000 gene sets, Y", taken / yardstick(), most=4)
 
 
-def page():
-    known = ["--gene-sets", DATA / "real/yeast_goslim_bp.gmt"]
-    known += ["--annotations", DATA / "real/gasch2000_labels.tsv"]
-    with tempfile.TemporaryDirectory() as out:
-        gingham.discover(GASCH, top=50).save(out)
-        report(
-            "gingham report for 50 Gasch biclusters, Y",
-            command("report", out, GASCH, *known)[0],
-            most=15,
-        )
-        report("its page, MB", Path(out, "report.html").stat().st_size / 1e6, most=10)
-
-
 def start():
     report("gingham --help, Y", command("--help")[0], most=1.5)
     with (
@@ -72,4 +59,4 @@ def start():
 
 
 if __name__ == "__main__":
-    main(measures, reading, enrichment, page, start)
+    main(measures, reading, enrichment, start)

@@ -50,7 +50,10 @@ def visit(browser):
         page.set_viewport_size({"width": width, "height": 800})
         page.on("pageerror", problems.append)
         page.on("console", lambda message: problems.append(message.text))
-        page.on("request", lambda sent: sent.url == path.as_uri() or problems.append(sent.url))
+        page.on(
+            "request",
+            lambda sent: sent.url.startswith((path.as_uri(), "blob:")) or problems.append(sent.url),
+        )
         page.goto(path.as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         return page

@@ -75,7 +75,7 @@ def test_it_is_recorded_and_the_report_repeats_it_without_the_annotations(study,
         prepare(matrix, annotations=table, adjust="batch").values,
     )
     assert run("report", out, matrix).exit_code == 0
-    assert "the effect of batch" in (out / "report.html").read_text()
+    assert "The effect of batch was removed" in (out / "report.html").read_text()
     assert "--adjust cannot change" in run("report", out, matrix, "--adjust", "rin").stderr
 
 

@@ -164,7 +164,10 @@ def test_the_report_is_redone_from_the_file_and_draws_on_the_embedding(
     found.save(tmp_path)
     ran = CliRunner().invoke(app, ["report", str(tmp_path), str(path)], catch_exceptions=False)
     assert ran.exit_code == 0, ran.stderr
-    text = visit(tmp_path / "report.html").inner_text("body")
+    text = (page := visit(tmp_path / "report.html")).inner_text("body")
+    for number in range(1, len(found) + 1):
+        page.goto(f"{page.url.split('#')[0]}#bicluster-{number}")
+        text += page.inner_text(".card")
     assert "12,000 cells" in text
     assert text.count("X_umap") >= len(found)
     assert " samples" not in text

@@ -7,7 +7,8 @@ from typer.testing import CliRunner
 import gingham
 from gingham.catalog import METHODS
 from gingham.cli import app
-from gingham.cli.console import print_summary
+from gingham.cli.summary import print_summary
+from gingham.titles import title_of
 
 
 def call(*arguments):
@@ -20,7 +21,7 @@ def example(tmp_path_factory):
     assert call("generate", "-o", folder, "--rows", 200, "--size", 40, 20).exit_code == 0
     ran = call("run", folder / "matrix.tsv", "-o", folder / "out")
     assert ran.exit_code == 0
-    assert ran.stdout.startswith("3 biclusters in 200 rows × 100 columns")
+    assert ran.stdout.startswith("3 biclusters in 200 genes × 100 samples")
     return folder
 
 
@@ -50,10 +51,11 @@ def test_settings_reach_the_method_and_the_record(example, tmp_path):
 def test_the_summary_shows_kinds_the_order_and_the_hubs_of_each_family(example, capsys):
     result = gingham.load_result(example / "out")
     many = [result[0].replace(kind="module", family=1 + (i == 7)) for i in range(30)]
-    print_summary(gingham.Biclustering(many, result.run), example)
+    titles = [title_of(one, result.run) for one in many]
+    print_summary(gingham.Biclustering(many, result.run), titles, example)
     _, header, first, second, more, *remarks = capsys.readouterr().out.splitlines()
-    assert {"family", "kind", "explained", "evidence"} < set(header.split())
-    assert (first.split()[:3], second.split()[0]) == (["1", "28", "related"], "8")
+    assert " ".join(header.split()) == "# title hub genes explained evidence kind family"
+    assert (first.split()[-2:], second.split()[0]) == (["28", "related"], "8")
     assert f" {result[0].row_names[abs(result[0].weights).argmax()]}, " in first
     assert (more, len(remarks)) == ("28 more are in biclusters.tsv.", 2)
 

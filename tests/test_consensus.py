@@ -107,5 +107,6 @@ def test_stability_and_support_reach_the_files_on_a_cluster_too(planted, tmp_pat
     here, there = (gingham.load_result(tmp_path / name) for name in ("here", "there"))
     pd.testing.assert_frame_equal(here.members(), there.members())
     assert here.members().stability.median() == 1
-    card = visit(tmp_path / "here/report.html").text_content("#bicluster-1")
+    (page := visit(tmp_path / "here/report.html")).click("#open-1")
+    card = page.text_content("#bicluster-1")
     assert all(text in card for text in ("Found by cc, floc", "Stability 1", "100%"))

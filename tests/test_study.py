@@ -20,6 +20,7 @@ from gingham.cli import app
 from gingham.datasets import fetch_spellman, fetch_unibic, make_biclusters
 from gingham.io.stored import to_json
 from gingham.study import generate_suite, read_suite, run_study, runner
+from gingham.study.conclusion import conclusion, match_table
 from gingham.study.statistics import friedman
 
 TIMES = ["seconds", "scoring_seconds"]
@@ -159,9 +160,28 @@ def test_failures_are_shown_as_such(folder, tmp_path, visit, warm):
     assert list(scores.recovery_rows.fillna(-1)) == [1, 0, -1, -1, -1, -1]
     assert pd.read_csv(tmp_path / "scores.tsv", sep="\t").dataset[0] == "'=<b>x_data1"
     page = visit(tmp_path / "study.html", 380)
-    assert "4 of the 6 runs did not finish" in page.inner_text(".lead")
+    assert "4 of the 6 runs did not finish" in page.inner_text("#design")
+    assert page.inner_text(".lead").startswith("$fine_{$ ranks first")
+    assert "not significant" in page.inner_text(".lead")
+    assert "hangs\n† did not finish 1 of 1 runs" in page.inner_text("#means")
     assert "<u>raises\tfailed\tZeroDivisionError" in page.inner_text("#unfinished")
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 8
+
+
+def test_the_conclusion_says_who_won_and_no_method_gains_by_failing():
+    lines = [
+        (dataset, method, "none", score, score)
+        for dataset in range(30)
+        for method, score in [("good", 0.9), ("flaky", 1 if dataset < 9 else None), ("poor", 0.2)]
+    ]
+    columns = ["dataset", "method", "filter", "relevance_cells", "recovery_cells"]
+    table = match_table(pd.DataFrame(lines, columns=columns), "none")
+    assert list(table.mean()) == pytest.approx([0.9, 0.3, 0.2])
+    won, significance = conclusion(table, {"flaky": "failed"})
+    assert won.startswith("good ranks first, with a mean rank of 1.30")
+    assert "significant over every other" in significance
+    assert "over poor, but not significant over flaky" in list(conclusion(table[1:16], {}))[1]
+    assert list(conclusion(table[:9], {"flaky": "failed"}))[-1] == "But flaky failed."
 
 
 def test_a_killed_study_resumes(folder, tmp_path, monkeypatch):

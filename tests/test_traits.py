@@ -252,7 +252,8 @@ def test_the_command_writes_the_tests_and_the_page_shows_them(cohort, tmp_path, 
         list(trait_tests(result, known, covariates="site").p), 1e-3
     )
     page = visit(tmp_path / "report.html", width=400)
+    assert page.locator("#traits a[href^='#bicluster-']").count() == 3
+    assert "Cox's model [2] with Efron's ties [3], adjusted for site" in page.inner_text("#methods")
+    page.click("#open-1")
     assert "shorter survival: <b>t" in page.inner_text("#bicluster-1")
-    assert page.locator("#bicluster-1 .chart-small").count() == 2
-    assert page.locator("#traits tr").count() == 4
-    assert "Cox's model with Efron's ties, adjusted for site" in page.inner_text("#methods")
+    assert page.locator("[data-file$=activity], [data-file$=survival]").count() == 2

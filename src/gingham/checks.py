@@ -26,6 +26,17 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
+def one_line(text: str) -> str:
+    """Without control characters, for which XML has no place."""
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f\ufffe\uffff]+", " ", text).strip()
+
+
+def shortened(text: str, most: int) -> str:
+    """Names often differ only at one end, so the cut is in the middle."""
+    text = one_line(text)
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most - 1) // 2 :]}"
+
+
 def check_choice(name: str, value: object, choices: Iterable[object]) -> None:
     allowed = list(choices)
     if not any(isinstance(value, str | numbers.Integral) and value == one for one in allowed):

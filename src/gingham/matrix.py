@@ -66,6 +66,7 @@ class Matrix:
         self.source = source
         self.reading: dict[str, Any] = {}  # the options with which the source was read
         self.embedding: Embedding | None = None
+        self.row_symbols: list[str] | None = None  # "" for a row without one
 
     @classmethod
     def read(cls, path: str | os.PathLike[str], **options: Any) -> "Matrix":
@@ -105,6 +106,12 @@ class Matrix:
     @property
     def shape(self) -> tuple[int, int]:
         return self.values.shape
+
+    @property
+    def shown_names(self) -> list[str]:
+        """Of the rows: each one's symbol, or else its name."""
+        symbols = self.row_symbols or self.row_names
+        return [symbol or name for symbol, name in zip(symbols, self.row_names, strict=True)]
 
     @property
     def n_missing(self) -> int:

@@ -13,11 +13,14 @@ from gingham.checks import InputError, check_count, counted
 from gingham.io import stored
 from gingham.io.exports import add_to_anndata, gmt_text, labels_of
 from gingham.io.files import PathLike, read_lines, starts_with, tsv_text, write_files
+from gingham.titles import hub_names, title_of
 
 RESULT_FILES = ("biclusters.tsv", "members.tsv", "activity.tsv", stored.FILE_NAME)
 REPORT_FILES = ("enrichment.tsv", "annotation_tests.tsv", "trait_tests.tsv", "report.html")
 REPORT_SIGNATURE = b"<!doctype html>\n<!-- Written by gingham -->"
 _DESCRIPTIONS = ("name", "kind", "response", "family")
+_CLASSIC_MEASURES = ("asr", "aligned_asr", "msr", "smsr", "ve", "vet")
+_N_HUBS = 5
 
 
 class Biclustering(Sequence[Bicluster]):
@@ -61,27 +64,39 @@ class Biclustering(Sequence[Bicluster]):
         """What the reader, the preparation, the method and the ranking had to say."""
         return self.run.get("notes", [])
 
-    def to_frame(self) -> pd.DataFrame:
-        """A line per bicluster, numbered from 1: its size, pattern, kind, scores and members."""
-        known = [name for name in _DESCRIPTIONS if any(getattr(one, name) for one in self)]
-        scores = list(dict.fromkeys(name for one in self for name in one.scores))
-        lines = [
-            [
-                number,
-                *one.shape,
-                one.pattern,
-                *(getattr(one, name) for name in known),
-                *(one.scores.get(name, np.nan) for name in scores),
-                ", ".join(one.names_by_weight()),
-                ", ".join(one.names("columns")),
-            ]
-            for number, one in enumerate(self, start=1)
-        ]
-        columns = ["bicluster", "n_rows", "n_columns", "pattern", *known, *scores]
-        frame = pd.DataFrame(lines, columns=[*columns, "rows", "columns"])
-        if any(one.methods for one in self):
-            frame.insert(4, "methods", [", ".join(one.methods or ()) for one in self])
-        return frame.astype({"family": "Int64"}) if "family" in known else frame
+    def to_frame(self, titles: Sequence[object] | None = None) -> pd.DataFrame:
+        """A line per bicluster, numbered from 1: its title, hub genes, scores and members.
+
+        Without `titles`, each is made from the bicluster alone.
+        """
+        titles = [title_of(one, self.run) for one in self] if titles is None else titles
+        scores = dict.fromkeys(name for one in self for name in one.scores)
+        order = self.run.get("ranking", {}).get("order") or ""
+        sorting = [name for name in order.split("+") if name in scores]
+        classic = [name for name in scores if name in _CLASSIC_MEASURES and name not in sorting]
+
+        def of_scores(names: Iterable[str]) -> dict[str, list[float]]:
+            return {name: [one.scores.get(name, np.nan) for one in self] for name in names}
+
+        descriptions = {name: [getattr(one, name) for one in self] for name in _DESCRIPTIONS}
+        descriptions["methods"] = [", ".join(one.methods or ()) for one in self]
+        frame = pd.DataFrame(
+            {
+                "bicluster": np.arange(1, len(self) + 1),
+                "title": list(map(str, titles)),
+                "hub_genes": [", ".join(hub_names(one, self.run, _N_HUBS)) for one in self],
+                **of_scores(sorting),
+                "n_rows": [len(one.rows) for one in self],
+                "n_columns": [len(one.columns) for one in self],
+                "pattern": [one.pattern for one in self],
+                **{name: column for name, column in descriptions.items() if any(column)},
+                **of_scores(name for name in scores if name not in sorting + classic),
+                "rows": [", ".join(one.names_by_weight()) for one in self],
+                "columns": [", ".join(one.names("columns")) for one in self],
+                **of_scores(classic),
+            }
+        )
+        return frame.astype({"family": "Int64"}) if "family" in frame else frame
 
     def members(self) -> pd.DataFrame:
         """A line per member: bicluster, axis, name and, where known, sign, stability and weight.

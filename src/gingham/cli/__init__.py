@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from gingham.cli import examine, generate, reuse, search, study
+from gingham.cli import examine, figures, generate, reuse, search, study
 from gingham.cli.console import guarded
 from gingham.version import __version__
 
@@ -39,6 +39,7 @@ for command in (
     search.run,
     search.rank,
     search.report,
+    figures.plot,
     reuse.project,
     reuse.export,
     examine.compare,

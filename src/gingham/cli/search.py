@@ -7,9 +7,8 @@ from typer import Argument, Option
 
 import gingham
 from gingham.catalog import DEFAULT_METHOD, make_estimator
-from gingham.checks import InputError
 from gingham.cli import options
-from gingham.cli.console import explaining_compilation, note, print_summary, printable
+from gingham.cli.console import explaining_compilation, note, printable
 from gingham.cli.known import Known
 from gingham.cli.source import Source
 
@@ -121,21 +120,10 @@ def report(
         context = _context(data, known)
         _save(gingham.rank(data, given, "none"), data, context, output, overwrite)
         return
-    record = recorded["preparation"]
-    also = {"normalize": record["applied"], "kind": None if record.get("kind_given") else "auto"}
-    also["adjust"] = {name.casefold() for name in record.get("adjusted", ())}
-    adjusting = {"adjust": {name.casefold() for name in adjust}} if adjust else {}
-    for name, value in (source.preparation | adjusting).items():
-        if value not in (record.get(name), also.get(name)):
-            raise InputError(
-                "report repeats the preparation that the result records, so "
-                f"--{name.replace('_', '-')} cannot change. "
-                "To score the biclusters on other values, use rank."
-            )
     output = output or (biclusters if biclusters.is_dir() else biclusters.parent)
     notes = gingham.write_report(
         gingham.Biclustering(given, recorded),
-        source.read(matrix, recorded["input"].get("reading")),
+        source.read_as_recorded(matrix, recorded, adjust),
         output,
         **known.arguments,
         overwrite=overwrite,
@@ -162,11 +150,13 @@ def _save(
     result: "Biclustering", data: "Prepared", context: "Context", output: Path, overwrite: bool
 ) -> None:
     """The result goes first, so that nothing that befalls the report can cost the search."""
+    from gingham.cli.summary import print_summary
     from gingham.io.files import write_files
-    from gingham.report.files import report_files
+    from gingham.report.files import TABLE_NAME, report_files, titled_table
 
     result.save(output, overwrite=overwrite)
     meaning = context.interpret(result)
-    write_files(output, report_files(result, data, meaning), overwrite)
+    files = report_files(result, data, meaning) | {TABLE_NAME: titled_table(result, meaning)}
+    write_files(output, files, overwrite=True)
     note(*result.notes, *meaning.notes)
-    print_summary(result, output)
+    print_summary(result, meaning.titles, output)

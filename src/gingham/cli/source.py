@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import gingham
+from gingham.checks import InputError
 
 if TYPE_CHECKING:
     from gingham.matrix import Matrix
@@ -85,13 +86,33 @@ class Source:
         }
 
     def read(self, path: Path, recorded: dict[str, Any] | None = None) -> "Matrix":
-        """With the reading options that were given or, if there are none, the `recorded` ones."""
+        """With the reading options that were given, and for the others the `recorded` ones."""
         given = {
             name: value
             for name, value in asdict(self).items()
             if value is not None and name not in _PREPARING
         }
-        return gingham.Matrix.read(path, **(given or recorded or {}))
+        return gingham.Matrix.read(path, **(recorded or {}) | given)
+
+    def read_as_recorded(
+        self, path: Path, run: dict[str, Any], adjust: list[str] | None = None
+    ) -> "Matrix":
+        """A stored result's matrix. Its preparation will be repeated, and so cannot change."""
+        record = run["preparation"]
+        also = {
+            "normalize": record["applied"],
+            "kind": None if record.get("kind_given") else "auto",
+        }
+        also["adjust"] = {name.casefold() for name in record.get("adjusted", ())}
+        adjusting = {"adjust": {name.casefold() for name in adjust}} if adjust else {}
+        for name, value in (self.preparation | adjusting).items():
+            if value not in (record.get(name), also.get(name)):
+                raise InputError(
+                    "The preparation that the result records is repeated, so "
+                    f"--{name.replace('_', '-')} cannot change. "
+                    "To score the biclusters on other values, use rank."
+                )
+        return self.read(path, run["input"].get("reading"))
 
     def prepare(
         self, matrix: "Matrix", method: Any = None, annotations: Any = None, adjust: Any = None

@@ -9,11 +9,14 @@ import pandas as pd
 from gingham.checks import counted
 from gingham.interpret.association import annotation_tests
 from gingham.interpret.enrichment import Collection, as_gene_sets
+from gingham.interpret.naming import titles_of
+from gingham.interpret.terms import set_titles
 from gingham.interpret.traits import Traits
 from gingham.io.annotations import annotations_of
 from gingham.matrix import name_as_given
 from gingham.prepare import Prepared
 from gingham.result import Biclustering
+from gingham.titles import Title
 
 
 class Meaning(NamedTuple):
@@ -24,7 +27,9 @@ class Meaning(NamedTuple):
     trait_tests: pd.DataFrame | None
     collection: Collection | None
     enrichment: pd.DataFrame | None
+    set_titles: dict[str, str]
     gene_set_files: list[str]
+    titles: list[Title]
     notes: list[str]
 
 
@@ -61,6 +66,15 @@ class Context:
             notes = notes + of_activities.attrs["notes"]
             of_activities = of_activities if len(of_activities) else None
         enrichment = self.collection.test(result) if self.collection else None
+        of_sets = {} if enrichment is None else set_titles(enrichment)
         return Meaning(
-            self.traits, of_members, of_activities, self.collection, enrichment, self.files, notes
+            self.traits,
+            of_members,
+            of_activities,
+            self.collection,
+            enrichment,
+            of_sets,
+            self.files,
+            titles_of(result, enrichment, of_sets, of_activities),
+            notes,
         )

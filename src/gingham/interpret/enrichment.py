@@ -75,6 +75,7 @@ class Collection:
         sizes = np.diff(members.indptr)
         tested = np.flatnonzero((sizes >= min_size) & (sizes <= (max_size or len(self.genes))))
         self.sets, self.sizes = [sets[i] for i in tested], sizes[tested]
+        self.positions = {one.name: position for position, one in enumerate(self.sets)}
         self._sets_of_gene = members[tested].T.tocsr()
         self.is_annotated = np.diff(self._sets_of_gene.indptr) > 0
 
@@ -97,6 +98,14 @@ class Collection:
                 np.array([self._places[key] for key in keys if key in self._places], int)
             )
         return modules
+
+    def holds(self, one: Bicluster, set_names: Iterable[str]) -> np.ndarray:
+        """For each of these sets, which of the bicluster's rows, by weight, it has."""
+        places = np.array(
+            [self._places.get(name_key(name_as_given(gene)), -1) for gene in one.names_by_weight()]
+        )
+        sets = [self.positions[name] for name in set_names]
+        return self._sets_of_gene[places][:, sets].toarray().T & (places >= 0)
 
     def n_annotated(self, biclusters: Sequence[Bicluster]) -> np.ndarray:
         """How many genes of each bicluster are in any set."""

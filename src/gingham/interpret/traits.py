@@ -1,5 +1,6 @@
 """Each bicluster's activity against what is known of the samples: linear models, and Cox's."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from gingham.checks import InputError, counted, some_of
 from gingham.interpret.cox import log_hazard_ratios
 from gingham.interpret.outcomes import Outcome, outcomes_of
 from gingham.interpret.significance import SIGNIFICANT, false_discovery_rates
-from gingham.io.annotations import Annotations
+from gingham.io.annotations import Annotations, words_of
 from gingham.prepare.design import NOTHING_LEFT, basis, is_grouped, named, predictors
 
 FIGURES = ["effect", "low", "high", "correlation", "p", "q"]
@@ -148,11 +149,16 @@ class Traits:
                     f"{name!r} exactly by chance once in {1 / least:,.0f} times, so no test of it "
                     "is significant. Judge by the effects."
                 )
-            elif n_tied >= max(_FEWEST_DOMINATED, n_biclusters / 2):
+            elif n_tied >= max(_FEWEST_DOMINATED, n_biclusters / 2) and not _names_cell_types(name):
                 yield (
                     f"{name!r} dominates: {n_tied} of the {n_biclusters} biclusters follow it. If "
                     "it is a batch, search again with --adjust (adjust=) and its name."
                 )
+
+
+def _names_cell_types(name: Any) -> bool:
+    """These are meant to dominate."""
+    return bool(re.search("cell ?type|cluster|leiden|louvain", " ".join(words_of(str(name)))))
 
 
 class _Activities(NamedTuple):

@@ -48,6 +48,8 @@ class Annotations(NamedTuple):
 
 def annotations_of(matrix: Matrix, source: Any = None) -> Annotations:
     """The matrix's own annotations, and those of a path, a DataFrame, a Series or a mapping."""
+    if isinstance(source, Annotations):
+        return source
     tables, axis = [], "columns"
     notes: list[str] = []
     if source is not None:

@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import tempfile
 import zlib
 from collections.abc import Iterable, Mapping
@@ -62,15 +63,22 @@ def _read_bytes(path: Path) -> bytes:
 
 def tsv_text(table: pd.DataFrame) -> str:
     """A table that a spreadsheet can open without running any of its text as a formula."""
-    inert = table.copy()
+    inert = table.copy(deep=False)
     for position in np.flatnonzero([kind.kind not in "biuf" for kind in table.dtypes]):
-        inert.isetitem(position, table.iloc[:, position].map(_inert))
+        column = table.iloc[:, position]
+        if any(_inert(cell) is not cell for cell in column.unique()):
+            inert.isetitem(position, column.map(_inert))
     return inert.rename(columns=_inert).to_csv(sep="\t", index=False, lineterminator="\n")
 
 
 def _inert(cell: object) -> object:
     is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if is_formula else cell
+
+
+def as_typed(cell: str) -> str:
+    """Undo the quote that keeps a spreadsheet from running a name as a formula."""
+    return re.sub(r"^'(?=\s*[=+@-])", "", cell)
 
 
 def check_destination(folder: PathLike, names: Iterable[str], overwrite: bool) -> None:

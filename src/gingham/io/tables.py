@@ -5,7 +5,7 @@ from collections import Counter
 
 from gingham.checks import InputError
 from gingham.io.cells import is_number
-from gingham.io.files import PathLike, read_lines
+from gingham.io.files import PathLike, as_typed, read_lines
 from gingham.io.records import Record, split_records
 from gingham.io.workbooks import is_workbook, read_sheet
 
@@ -25,7 +25,7 @@ def parse_rows(lines: list[str], path: PathLike) -> list[list[str]]:
     except InputError as error:
         raise InputError(f"Cannot read {path}: {error}.") from error
     width = _usual_width(records)
-    rows = [[_as_typed(cell.strip()) for cell in record.cells()] for record in records]
+    rows = [[as_typed(cell.strip()) for cell in record.cells()] for record in records]
     start = next(
         (i for i, row in enumerate(rows) if not _is_title(row, rows[i + 1 : i + 999], width)), 0
     )
@@ -71,8 +71,3 @@ def _is_title(row: list[str], below: list[list[str]], width: int) -> bool:
         below[0][1:] != other[1:] and not any(map(is_number, below[0][1:])) for other in below[1:]
     )
     return sum(map(bool, row)) < 2 and (width > 2 or (bool(row[0]) and is_above_header))
-
-
-def _as_typed(cell: str) -> str:
-    """Undo the quote that keeps a spreadsheet from running a name as a formula."""
-    return re.sub(r"^'(?=\s*[=+@-])", "", cell)

@@ -254,7 +254,9 @@ class _Draft:
         # With few possible values, rows and columns are alike without being copies.
         is_coarse = self.bulk.is_mostly_tied or has_few_distinct_rows(self.bulk.block)
         if not is_coarse and self.treatment not in ("binary", "sparse counts"):
-            notes += sample_notes(values, [matrix.column_names[j] for j in self.columns])
+            if odd := sample_notes(values, [matrix.column_names[j] for j in self.columns]):
+                record["odd_samples"] = odd
+                notes += odd
             notes += row_notes(self.values, [matrix.row_names[i] for i in self.rows])
         return Prepared(matrix, values, self.rows, self.columns, record, notes)
 

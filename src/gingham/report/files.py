@@ -1,13 +1,21 @@
 """The files that interpret a result."""
 
+import re
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
+from gingham.checks import InputError
 from gingham.interpret.context import Context, Meaning
-from gingham.io.files import PathLike, check_destination, tsv_text, write_files
+from gingham.interpret.naming import titles_of
+from gingham.interpret.terms import set_titles
+from gingham.io.files import PathLike, as_typed, check_destination, tsv_text, write_files
 from gingham.prepare import Prepared, prepare_as_recorded
 from gingham.report.page import render_page
-from gingham.result import REPORT_FILES, Biclustering, recorded_result
+from gingham.result import REPORT_FILES, RESULT_FILES, Biclustering, recorded_result
+
+TABLE_NAME = RESULT_FILES[0]
 
 
 def write_report(
@@ -41,6 +49,9 @@ def write_report(
     files = report_files(result, prepared, meaning)
     changed = [name for name in files if not _is_replaceable(Path(folder, name), files[name])]
     check_destination(folder, changed, overwrite)
+    table = titled_table(result, meaning)
+    if _is_untouched(Path(folder, TABLE_NAME), table):
+        files[TABLE_NAME] = table
     write_files(folder, files, overwrite=True)
     return meaning.notes
 
@@ -50,6 +61,50 @@ def report_files(result: Biclustering, data: Prepared, meaning: Meaning) -> dict
     texts = [None if table is None else tsv_text(table) for table in tables]
     texts.append(render_page(result, data, meaning))
     return {name: text for name, text in zip(REPORT_FILES, texts, strict=True) if text is not None}
+
+
+def titled_table(result: Biclustering, meaning: Meaning) -> str:
+    return tsv_text(result.to_frame(meaning.titles))
+
+
+def with_stored_findings(meaning: Meaning, result: Biclustering, folder: Path) -> Meaning:
+    """The folder's own tests stand in for those that were not asked for again."""
+    enrichment, trait_tests = (
+        _stored_table(folder / name) if table is None else table
+        for table, name in [
+            (meaning.enrichment, REPORT_FILES[0]),
+            (meaning.trait_tests, REPORT_FILES[2]),
+        ]
+    )
+    of_sets = {} if enrichment is None else set_titles(enrichment)
+    titles = titles_of(result, enrichment, of_sets, trait_tests)
+    return meaning._replace(enrichment=enrichment, trait_tests=trait_tests, titles=titles)
+
+
+def _stored_table(path: Path) -> pd.DataFrame | None:
+    if not path.is_file():
+        return None
+    texts = ["gene_set", "description", "annotation", "group"]
+    try:
+        table = pd.read_csv(
+            path, sep="\t", dtype=dict.fromkeys(texts, object), keep_default_na=False, na_values=""
+        )
+        table = table.astype({"bicluster": int, "p": float, "q": float})
+    except (ValueError, KeyError) as error:
+        raise InputError(f"Cannot read {path} as gingham's table of tests: {error}") from error
+    return table.assign(
+        **{name: table[name].map(as_typed, "ignore") for name in texts if name in table}
+    )
+
+
+def _is_untouched(path: Path, table: str) -> bool:
+    """Whether the file is this table but for the titles, which follow the report."""
+    if not path.is_file():
+        return False
+    old, new = (
+        re.sub(rb"(?m)^(\d+)\t[^\t]*", rb"\1", one) for one in (path.read_bytes(), table.encode())
+    )
+    return old == new
 
 
 def _is_replaceable(path: Path, text: str) -> bool:

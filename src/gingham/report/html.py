@@ -1,16 +1,17 @@
-"""The template engine, and pictures in the forms that a page can hold."""
+"""The template engine, and pictures in a form that a page can hold."""
 
 import base64
 import io
-import math
 from functools import cache
+from importlib.resources import files
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 from PIL import Image
 
-from gingham.checks import counted
-from gingham.views.lines import set_title, shortened
+from gingham.checks import counted, shortened
+from gingham.report.words import number
 
 
 @cache
@@ -22,32 +23,20 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for function in (counted, dots, number, png, polyline, set_title, shortened):
-        environment.filters[function.__name__] = function
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    environment.globals["static"] = _static
+    environment.filters |= {one.__name__: one for one in (counted, number, shortened)}
     return environment
 
 
+def _static(*names: str) -> Markup:
+    """Scripts and styles go in as they are, not as templates."""
+    folder = files("gingham.report") / "static"
+    return Markup("\n".join((folder / name).read_text("utf-8") for name in names))
+
+
 def png(colors: np.ndarray) -> str:
-    """An image of a pixel per cell, as an address that holds it."""
+    """An image of a pixel per entry, as an address that holds it."""
     file = io.BytesIO()
     Image.fromarray(np.ascontiguousarray(colors)).save(file, "png", compress_level=3)
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
-
-
-def polyline(heights: np.ndarray, positions: np.ndarray) -> str:
-    """SVG points, in whole units. A line runs straight across missing values."""
-    points = np.column_stack([positions, heights])[~np.isnan(heights)]
-    return " ".join(map(str, points.round().astype(int).ravel().tolist()))
-
-
-def dots(heights: np.ndarray, positions: np.ndarray) -> str:
-    """An SVG path of lines without length, which round caps turn into dots."""
-    return "".join(
-        f"M{x:.0f} {y:.0f}h0" for x, y in zip(positions.tolist(), heights.tolist(), strict=True)
-    )
-
-
-def number(value: float, digits: int = 3) -> str:
-    if math.isnan(value):
-        return "undefined"
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.{digits}g}"

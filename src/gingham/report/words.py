@@ -1,16 +1,13 @@
 """A result and its run, in plain words."""
 
+import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from gingham.bicluster import Bicluster
-from gingham.catalog import METHODS
 from gingham.checks import counted
-from gingham.interpret.context import Meaning
-from gingham.interpret.significance import SIGNIFICANT
-from gingham.prepare.kinds import KINDS
 from gingham.result import Biclustering
-from gingham.views.families import by_family
+from gingham.titles import Nouns
 
 _PATTERNS = {
     "constant": "The {rows} all sit at one level in these {columns}.",
@@ -52,7 +49,7 @@ _RESPONSES = {
 }
 
 # A name for each score, and what it tells.
-SCORES = {
+_SCORES = {
     "explained": (
         "Explained",
         "The variation that a bicluster explains in its genes beyond what the ones before it do, "
@@ -89,244 +86,117 @@ SCORES = {
     "vet": ("VEt", "How far the standardised columns lie from their shared profile. 0 is best."),
 }
 
-_STUDY = (
-    "Dale, Nishimoto and Obafemi-Ajayi (2018). Performance evaluation and enhancement of "
-    "biclustering algorithms. ICPRAM."
-)
-_FALSE_DISCOVERIES = (
-    "Benjamini and Hochberg (1995). Controlling the false discovery rate. Journal of the Royal "
-    "Statistical Society B."
-)
+_FEW_SAMPLES = 6
 
 
-class Nouns(NamedTuple):
-    row: str
-    column: str
+def number(value: float, digits: int = 3) -> str:
+    if math.isnan(value):
+        return "undefined"
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e9 else f"{value:.{digits}g}"
 
-    @property
-    def kinds(self) -> dict[str, str]:
-        return _KINDS | _CELL_KINDS if self.column == "cell" else _KINDS
 
-    def fill(self, sentence: str) -> str:
-        return sentence.format(row=self.row, rows=f"{self.row}s", columns=f"{self.column}s")
+def score_words(name: str) -> tuple[str, str]:
+    return _SCORES.get(name, (name, "The method's own score."))
+
+
+def score_text(name: str, score: float) -> str:
+    return "< 1e-300" if name == "expected_by_chance" and score == 0 else number(score)
+
+
+def sorting_scores(result: Biclustering) -> list[str]:
+    """Results stored by 0.2.0 do not record their order."""
+    order = result.run.get("ranking", {}).get("order") or ""
+    return [name for name in order.split("+") if result and name in result[0].scores]
 
 
 def leading_scores(result: Biclustering) -> list[str]:
     """Those worth a column of the table. Ranks say nothing about blocks of ones."""
-    names = ["explained", "evidence", "stability", "support"]
-    if result and "explained" not in result[0].scores:  # the table has no room for both
-        names += ["aligned_asr"] * any(one.pattern != "ones" for one in result)
-    return [name for name in names if result and name in result[0].scores]
+    names = [*sorting_scores(result), "evidence", "stability", "support"]
+    if not sorting_scores(result) and any(one.pattern != "ones" for one in result):
+        names.append("aligned_asr")
+    return [name for name in dict.fromkeys(names) if result and name in result[0].scores]
 
 
 def is_tested(result: Biclustering) -> bool:
     """By the combined ranking, or by a method that tests its own output."""
     is_combined = result.run.get("ranking", {}).get("by") == "combined"
-    return is_combined or any(one.kind or "expected_by_chance" in one.scores for one in result)
+    has_scores = any(one.kind or "expected_by_chance" in one.scores for one in result)
+    return is_combined or has_scores or bool(result.run.get("background"))
 
 
 def order_sentence(result: Biclustering) -> str:
-    """Results stored by 0.2.0 do not record their order."""
     order = result.run.get("ranking", {}).get("order")
     if order is None:
         return ""
     if order == "explained":
-        meaning = SCORES[order][1]
+        meaning = _SCORES[order][1]
         return f"Biclusters are numbered by the score {order!r}: {meaning[0].lower()}{meaning[1:]}"
     return f"Biclusters are numbered by {order}, the best first."
 
 
-def nouns_of(run: dict[str, Any], otherwise: Nouns) -> Nouns:
-    return Nouns("gene", "cell") if run["preparation"].get("cells") else otherwise
-
-
 def kind_sentences(biclusters: Sequence[Bicluster], nouns: Nouns) -> list[str]:
     kinds = {one.kind for one in biclusters}
-    return [nouns.fill(sentence) for kind, sentence in nouns.kinds.items() if kind in kinds]
+    return [nouns.fill(sentence) for kind, sentence in _kinds(nouns).items() if kind in kinds]
+
+
+def _kinds(nouns: Nouns) -> dict[str, str]:
+    return _KINDS | _CELL_KINDS if nouns.column == "cell" else _KINDS
 
 
 def kind_label(bicluster: Bicluster) -> str:
-    return ", ".join(filter(None, [bicluster.kind, bicluster.response]))
+    return ", ".join(filter(None, [bicluster.kind, bicluster.response])) or bicluster.pattern or ""
 
 
-def description(bicluster: Bicluster, nouns: Nouns) -> str:
+def description(bicluster: Bicluster, nouns: Nouns, is_tested: bool) -> str:
     """Its pattern, its response, and what it was tested against."""
     sentences = [
         _PATTERNS.get(bicluster.pattern or ""),
         _RESPONSES.get(bicluster.response or ""),
         "Its {columns} are the high side." * (kind_label(bicluster) == "module, graded"),
-        nouns.kinds.get(bicluster.kind or ""),
+        _kinds(nouns).get(bicluster.kind or ""),
+        "It was not tested against chance." * (not is_tested),
     ]
-    return nouns.fill(" ".join(filter(None, sentences)))
+    finders = f" Found by {', '.join(bicluster.methods)}." if bicluster.methods else ""
+    return nouns.fill(" ".join(filter(None, sentences))) + finders
 
 
-def headline(result: Biclustering, meaning: Meaning, nouns: Nouns) -> str:
-    n_rows, n_columns = result.run["input"]["shape"]
-    size = f"{counted(n_rows, nouns.row)} and {counted(n_columns, nouns.column)}"
-    if not result:
-        outcome = "stands out from chance" if is_tested(result) else "was found"
-        return f"No bicluster {outcome} among {size}."
-    matches = []
-    for table, what in [
-        (meaning.enrichment, "enriched in a gene set"),
-        (meaning.annotation_tests, "tied to an annotation"),
-    ]:
-        if table is not None:
-            count = table.bicluster[
-                table.filter(["q", "activity_q"]).min(axis=1) <= SIGNIFICANT
-            ].nunique()
-            matches.append(f"{count or 'none'} {'are' if count > 1 else 'is'} {what}")
-    found = f"{counted(len(result), 'bicluster')} {'were' if len(result) > 1 else 'was'} found"
-    n_families = sum(kin.is_head for kin in by_family(result))
-    if n_families < len(result):
-        size += f", in {n_families:,} {'families' if n_families > 1 else 'family'}"
-    return f"{found} among {size}{'; ' * bool(matches)}{', and '.join(matches)}."
-
-
-def methods_paragraph(result: Biclustering, meaning: Meaning) -> tuple[str, list[str]]:
-    """A paragraph for a paper, and the references that it numbers."""
-    run, references = result.run, []
-
-    def cite(reference: str) -> str:
-        if not reference:
-            return ""
-        references.append(reference)
-        return f" [{len(references)}]"
-
-    n_rows, n_columns = run["input"]["shape"]
+def value_name(run: dict[str, Any]) -> str:
+    """What the prepared entries are, for a reader who compares them with the file."""
     record = run["preparation"]
-    n_kept = n_rows - len(record["rows_set_aside"]), n_columns - len(record["columns_set_aside"])
-    sentences = [
-        f"The matrix had {n_rows:,} rows and {n_columns:,} columns"
-        + (
-            f", of which {n_kept[0]:,} and {n_kept[1]:,} were analysed"
-            * (n_kept != (n_rows, n_columns))
+    names = {"none": "value", "log": "log2 value", "counts": "normalised log2 value"}
+    return "adjusted " * ("adjusted" in record) + names.get(record["applied"], "scaled value")
+
+
+def next_steps(run: dict[str, Any]) -> list[str]:
+    """What is worth trying after this run found nothing."""
+    record, ranking, nouns = run["preparation"], run.get("ranking", {}), Nouns.of(run)
+    (n_rows, n_columns), n_dropped = run["input"]["shape"], sum(ranking.get("dropped", {}).values())
+    kind, is_auto = record.get("kind"), run["method"] in ("auto", "AutoBiclustering")
+    steps = []
+    if n_dropped and ranking.get("by") == "combined":
+        option = "--rank-by" if run["method"] else "--by"
+        steps.append(
+            f"The ranking dropped {counted(n_dropped, 'candidate')}. {option} none keeps them."
         )
-        + (", the rows chosen by variance." if _was_cut(record, n_kept[0]) else "."),
-        *_data_sentences(record),
-        f"We {record['description'][0].lower()}{record['description'][1:]}".replace(
-            "they are", "they were"
-        ),
-    ]
-    if removed := record.get("adjusted"):
-        how = (
-            "Cells were compared within each group of"
-            if record.get("cells")
-            else "Each row was freed by least squares of the effect of"
+    if nouns.column == "sample" and n_columns > n_rows:
+        steps.append("There are more samples than genes. If samples are in rows, give --transpose.")
+    if n_columns < _FEW_SAMPLES:
+        steps.append(f"{n_columns} {{columns}} can show little. More replicates would help most.")
+    if 2 * record.get("n_low_rows", 0) > n_rows:
+        steps.append("Most {rows} were set aside as too low. --min-count 0 keeps them.")
+    if (record.get("top_variable") or n_rows) < n_rows:
+        steps.append("--top-variable may have cut the {rows} of a pattern. Try a larger number.")
+    if "adjusted" in record:
+        steps.append("--adjust also removes whatever is confounded with it. Try without it.")
+    if record.get("normalize") == "none" and kind not in (None, "log", "binary"):
+        steps.append(f"Values of the kind {kind!r} need a transform. Try without --normalize.")
+    elif kind:
+        steps.append(f"The kind of data was taken to be {kind!r}. If that is wrong, give --kind.")
+    if is_auto:
+        steps.append(
+            "-p effort=3 searches harder. -p false_alarm=1 also shows weak candidates, of which "
+            "about one may be chance."
         )
-        sentences.append(f"{how} {' and '.join(removed)}.")
-    if run["method"] is None:
-        sentences.append(f"Biclusters found elsewhere were scored with gingham {run['version']}.")
     else:
-        named = (one for name, one in METHODS.items() if run["method"] in (name, one.estimator))
-        method = next(named, None)
-        settings = [
-            f"{name} = {'/'.join(map(str, value)) if isinstance(value, list) else value}"
-            for name, value in run["parameters"].items()
-            if value is not None
-        ]
-        settings += [f"seed {run['seed']}"] * (run["seed"] is not None)
-        sentences.append(
-            f"Biclusters were found with {method.estimator if method else run['method']}"
-            f"{cite(method.paper if method else '')} in gingham {run['version']}"
-            + (f" ({', '.join(settings)})." if settings else ".")
-        )
-    ranking = run.get("ranking", {"by": "none", "top": None})
-    sentences += _test_sentences(result)
-    if ranking.get("order") == "explained":
-        sentences.append(
-            "They were sorted by the variation that each explains in its genes beyond the earlier "
-            "ones."
-        )
-    elif ranking["by"] not in ("combined", "none"):
-        is_published = set(ranking["by"].split("+")) <= {"asr", "msr", "smsr", "ve", "vet"}
-        sentences.append(f"They were ranked by {ranking['by']}{cite(_STUDY * is_published)}.")
-    if ranking["top"]:
-        sentences.append(f"At most the first {ranking['top']} were kept.")
-    if any(one.weights is not None for one in result):
-        sentences.append(
-            "A bicluster's activity is the weighted mean of its standardised genes (an eigengene), "
-            "and a gene's weight is its correlation with that activity; for blocks and untested "
-            "biclusters, uncentred and within their own columns."
-        )
-    if stability := run.get("stability"):
-        sentences.append(
-            f"For stability, the search was rerun on {counted(stability['n_runs'], 'subsample')} "
-            f"of {stability['share']:.0%} of the rows and columns; a bicluster came back if its "
-            f"entries there matched one found at a Jaccard index of {stability['min_jaccard']} "
-            "or more. Coherence was measured in the columns left out."
-        )
-    if meaning.collection is not None:
-        files = f" ({', '.join(meaning.gene_set_files)})" * bool(meaning.gene_set_files)
-        sentences.append(
-            f"Enrichment in {counted(len(meaning.collection.sets), 'gene set')}{files} was tested "
-            f"with the hypergeometric test, against the {len(meaning.collection.genes):,} "
-            "genes analysed."
-        )
-    if meaning.annotation_tests is not None:
-        sentences.append(
-            "Annotated groups were tested with the hypergeometric test, and numeric annotations "
-            "with the two-sided Mann-Whitney test."
-        )
-    if meaning.trait_tests is not None:
-        covariates = " and ".join(meaning.traits.covariates)
-        sentences.append(
-            "Activities were tested against each annotation by linear regression"
-            + ", and against survival by Cox's model with Efron's ties"
-            * bool(meaning.traits.outcomes)
-            + f", adjusted for {covariates}" * bool(covariates)
-            + "; a tie counted only if it held on ranks too."
-        )
-    if meaning.collection is not None or meaning.annotation_tests is not None:
-        sentences.append(
-            f"The false-discovery rate q was controlled over all tests of a kind"
-            f"{cite(_FALSE_DISCOVERIES)}, and q ≤ {SIGNIFICANT} was taken as significant."
-        )
-    return " ".join(sentences), references
-
-
-def _data_sentences(record: dict[str, Any]) -> list[str]:
-    """Results stored by 0.2.0 record neither the kind of data nor a rule for low genes."""
-    sentences = []
-    if (kind := record.get("kind")) in KINDS:
-        source = "as given" if record.get("kind_given") else "judged from the values"
-        sentences.append(f"The kind of data, {source}, was “{kind}” ({KINDS[kind]}).")
-    if sample := record.get("sample"):
-        sentences.append(
-            f"The search took {len(sample['columns']):,} cells, with a preference for those far "
-            "out on a principal component. All cells were then assigned to identities by a "
-            "quasi-Poisson model, and to programs by discriminant analysis of their activities."
-        )
-    if rule := record.get("low_rule"):
-        sentences.append(
-            f"A row needed {rule}, which set aside {record['n_low_rows']:,} as too low to measure."
-        )
-    return sentences
-
-
-def _test_sentences(result: Biclustering) -> list[str]:
-    if not is_tested(result):
-        return ["They were not tested against chance."]
-    if "order" not in result.run.get("ranking", {}) and "background" not in result.run:  # 0.2.0
-        return [
-            "They were weighed by their evidence against a background of independent cells, and "
-            "those expected by chance or mostly repeating a better one were dropped."
-        ]
-    if result.run.get("background", {}).get("scale") == "cells":
-        return [
-            "Cells were clustered on principal components, with broad programs removed, and each "
-            "cluster was searched again. Identities are nodes of a tree of the clusters, and "
-            "programs come from independent component analysis. Markers of at least 1.5-fold were "
-            "chosen by a quasi-Poisson test, and each bicluster was tested on them, allowing for "
-            "the choice of genes and cells."
-        ]
-    return [
-        "Each was tested on its own members, allowing for the search: as a module, against "
-        "independent genes with the observed correlation between samples; as a block, against a "
-        "background of row and column effects; or as a sample group, against independent samples.",
-        "Those expected by chance or mostly repeating a better one were dropped.",
-    ]
-
-
-def _was_cut(record: dict[str, Any], n_rows_kept: int) -> bool:
-    return bool(record.get("top_variable") == n_rows_kept and record["rows_set_aside"])
+        steps.append("Try the default method, which needs no tuning: gingham run, without -m.")
+    return [nouns.fill(step) for step in steps]

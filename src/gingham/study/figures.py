@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from gingham.study.cell import FILTERS
 from gingham.study.statistics import Friedman, by_method
 from gingham.views.colors import GROUP_COLORS
-from gingham.views.lines import shortened
+from gingham.views.labels import distinct_labels
 
 _STYLE: Any = {
     "text.parse_math": False,
@@ -27,6 +27,7 @@ _STYLE: Any = {
     "axes.spines.right": False,
 }
 _PANELS_ACROSS, _MOST_PANELS = 4, 24
+_LONGEST_NAME, _CHARACTER_WIDTH = 30, 0.09  # characters; inches
 
 
 def _as_svg(draw: Callable[..., Figure]) -> Callable[..., str]:
@@ -47,22 +48,24 @@ def _panels(
 ) -> tuple[Figure, list[Axes]]:
     """Fixed margins, as a layout engine would take longer than a small study."""
     titles = titles[:_MOST_PANELS]
-    n_down, n_legend_lines = -(-len(titles) // _PANELS_ACROSS), -(-len(methods) // 6)
+    # A leading underscore would hide a name.
+    names = [f" {name}" for name in distinct_labels(list(methods), _LONGEST_NAME)]
+    n_across = int(10.5 // (0.6 + _CHARACTER_WIDTH * max(map(len, names))))
+    n_down, n_legend_lines = -(-len(titles) // _PANELS_ACROSS), -(-len(names) // n_across)
     legend_height = 0.35 + 0.22 * n_legend_lines
     figure = Figure((11, height := 2.7 * n_down + legend_height))
     margins = {
-        "left": 0.06,
-        "right": 0.99,
-        "bottom": 0.5 / height,
+        "left": 0.08,
+        "right": 0.98,
+        "bottom": 0.6 / height,
         "top": 1 - legend_height / height,
     }
-    grid = figure.add_gridspec(n_down, _PANELS_ACROSS, hspace=0.45, wspace=0.3, **margins)
+    grid = figure.add_gridspec(n_down, _PANELS_ACROSS, hspace=0.45, wspace=0.42, **margins)
     panels = [figure.add_subplot(grid[index]) for index in range(len(titles))]
-    for panel, title in zip(panels, titles, strict=True):
-        panel.set(title=shortened(title, 30), xlabel=labels[0], ylabel=labels[1])
+    for panel, title in zip(panels, distinct_labels(titles, 24), strict=True):
+        panel.set(title=title, xlabel=labels[0], ylabel=labels[1])
     keys = [panels[0].plot([], [], ls="", **style)[0] for style in _styles(methods).values()]
-    names = [" " + shortened(name, 22) for name in methods]  # a leading underscore would hide one
-    figure.legend(keys, names, loc="upper center", ncols=6, frameon=False)
+    figure.legend(keys, names, loc="upper center", ncols=n_across, frameon=False)
     return figure, panels
 
 
@@ -135,16 +138,20 @@ def critical_differences(test: Friedman) -> Figure:
     reach = np.searchsorted(values, values + test.critical_difference) - 1
     groups = [(i, last) for i, last in enumerate(reach) if last > max(i, reach[i - 1] if i else 0)]
     first_line, n_left = 0.8 + 0.35 * len(groups), (count + 1) // 2
-    figure = Figure((5.5, height := 0.7 + 0.22 * (first_line + n_left)))
-    ax = figure.add_axes((0.25, 0.02, 0.5, 1 - 0.6 / height))
-    for index, (name, rank) in enumerate(ranks.items()):
+    names = distinct_labels(list(ranks.index), _LONGEST_NAME)
+    left, right = (
+        0.55 + _CHARACTER_WIDTH * max(map(len, side)) for side in (names[:n_left], names[n_left:])
+    )
+    figure = Figure((width := left + 3 + right, height := 0.7 + 0.22 * (first_line + n_left)))
+    ax = figure.add_axes((left / width, 0.02, 3 / width, 1 - 0.6 / height))
+    for index, (name, rank) in enumerate(zip(names, values, strict=True)):
         is_left = index < n_left
         edge, line = (1, first_line + index) if is_left else (count, first_line + count - 1 - index)
         ax.plot([rank, rank, edge], [0, line, line], color="0.45", lw=0.8, clip_on=False)
         ax.text(
             edge,
             line,
-            f" {shortened(name, 14)} {rank:.2f} ",
+            f" {name} {rank:.2f} ",
             ha="right" if is_left else "left",
             va="center",
         )

@@ -60,10 +60,12 @@ def rank_table(
 
 
 def winners(scores: pd.DataFrame, filters: list[str], on: str) -> pd.DataFrame:
-    """For each family, the methods with the highest mean, and that mean."""
+    """For each family, the methods with the highest mean, and that mean. A failure scores 0."""
+    scores = scores.astype({f"{metric}_{on}": float for metric in ("relevance", "recovery")})
+    scores = scores.fillna({f"{metric}_{on}": 0 for metric in ("relevance", "recovery")})
 
     def best(means: pd.Series) -> str:
-        if means.isna().all():
+        if not means.any():
             return ""
         return f"{', '.join(means.index[means >= means.max() - 1e-9])} ({means.max():.2f})"
 

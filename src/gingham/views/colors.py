@@ -1,17 +1,17 @@
 """Colour-blind-safe scales."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from matplotlib import colormaps
 
 from gingham.matrix import Values, slabs
-from gingham.prepare.design import is_grouped
 
 # From Okabe and Ito's palette.
 GROUP_COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
-OTHER_COLOR, MISSING_COLOR = "#d9d9d9", "#8c8c8c"
+MISSING_COLOR = "#8c8c8c"
+_N_SHADES = 31
 SAME_COLOR, REVERSED_COLOR = GROUP_COLORS[:2]
 
 
@@ -22,12 +22,16 @@ class Scale(NamedTuple):
     label: str
 
     def colors(self, values: np.ndarray) -> np.ndarray:
-        """Red, green and blue bytes. Few shades are used, which keeps images small."""
-        shades = colormaps[self.colormap].resampled(31).with_extremes(bad=MISSING_COLOR)
+        """Red, green and blue bytes. Few shades are used, which keeps figures small."""
+        shades = colormaps[self.colormap].resampled(_N_SHADES).with_extremes(bad=MISSING_COLOR)
         return shades((values - self.low) / (self.high - self.low), bytes=True)[..., :3]
 
+    @property
+    def shades(self) -> list[str]:
+        return as_hex(self.colors(np.linspace(self.low, self.high, _N_SHADES)))
 
-DEVIATIONS = Scale("RdBu_r", -3, 3, "deviations from the row's mean")
+
+DEVIATIONS = Scale("RdBu_r", -3, 3, "z-score")
 PRESENCE = Scale("Blues", 0, 1, "value")
 SHARE = Scale("Blues", 0, 1, "Jaccard index")
 
@@ -37,34 +41,9 @@ def scale_for(values: Values) -> Scale:
     return PRESENCE if is_binary else DEVIATIONS
 
 
-class Bar(NamedTuple):
-    """An annotation, as a colour for each column."""
-
-    name: str
-    colors: np.ndarray
-    legend: list[tuple[str, str]]
+def as_hex(colors: np.ndarray) -> list[str]:
+    return [f"#{color.tobytes().hex()}" for color in colors]
 
 
-def annotation_bar(column: pd.Series, inside: np.ndarray, shown: np.ndarray) -> Bar:
-    """Of many groups, those with the most members `inside` get the colours."""
-    if not is_grouped(column):
-        scale = Scale("cividis", column.min(), column.max(), "")
-        ends = np.array([scale.low, scale.high])
-        legend = [
-            (f"{end:.4g}", f"#{scale.colors(ends)[i].tobytes().hex()}")
-            for i, end in enumerate(ends)
-        ]
-        colors = scale.colors(column.to_numpy()[shown])
-    else:
-        groups, codes = column.cat.categories, column.cat.codes.to_numpy()
-        named = np.arange(len(groups))
-        if len(groups) > len(GROUP_COLORS):
-            counts = np.bincount(codes[inside] + 1, minlength=len(groups) + 1)[1:]
-            named = np.argsort(-counts, kind="stable")[: min(4, np.count_nonzero(counts))]
-        palette = np.array([OTHER_COLOR] * len(groups) + [MISSING_COLOR])
-        palette[named] = GROUP_COLORS[: len(named)]
-        legend = [(str(groups[group]), str(palette[group])) for group in named]
-        legend += [("other", OTHER_COLOR)] * (len(named) < len(groups))
-        colors = np.array([list(bytes.fromhex(one[1:])) for one in palette], np.uint8)[codes[shown]]
-    legend += [("unknown", MISSING_COLOR)] * bool(column.isna().any())
-    return Bar(str(column.name), colors, legend)
+def as_bytes(colors: Sequence[str]) -> np.ndarray:
+    return np.array([list(bytes.fromhex(color[1:])) for color in colors], np.uint8)

@@ -35,7 +35,7 @@ class CellMap(NamedTuple):
         inside = np.nan_to_num(activity[columns])
         low = min(np.quantile(known, 0.1), np.quantile(inside, 0.1))
         high = max(np.quantile(known, 0.9), np.quantile(inside, 0.9), low + 0.1)
-        scale = Scale("viridis_r", round(low, 1), round(high, 1), "activity")
+        scale = Scale("viridis", round(low, 1), round(high, 1), "activity")
         colors = scale.colors(sums / np.maximum(counts, 1))
         colors[counts == 0] = 255
         return colors.reshape(self.side, self.side, 3), scale

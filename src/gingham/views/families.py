@@ -6,13 +6,21 @@ from typing import NamedTuple
 import numpy as np
 
 from gingham.bicluster import Bicluster
+from gingham.result import Biclustering
+from gingham.titles import Nouns, Title
+
+_SHORT = 20  # biclusters that can all be read
 
 
 class Kin(NamedTuple):
-    """A bicluster's number, from 1, and those of its whole family, the head first."""
+    """A bicluster's number, from 1, and those of its whole family, the head first.
+
+    It `is_main` if it heads the family, or is the first to have its function.
+    """
 
     number: int
     family: list[int]
+    is_main: bool
 
     @property
     def is_head(self) -> bool:
@@ -25,12 +33,24 @@ class Kin(NamedTuple):
         return f"{len(self.family) - 1} related" if len(self.family) > 1 else ""
 
 
-def by_family(biclusters: Sequence[Bicluster]) -> list[Kin]:
-    """A bicluster without a family stands alone."""
+def by_family(result: Biclustering, titles: Sequence[Title]) -> list[Kin]:
+    """A bicluster without a family stands alone. In single cells, each relative is a subtype."""
+    are_all_main = len(result) <= _SHORT or Nouns.of(result.run).column == "cell"
     families: dict[int, list[int]] = {}
-    for number, bicluster in enumerate(biclusters, start=1):
-        families.setdefault(bicluster.family or -number, []).append(number)
-    return [Kin(number, family) for family in families.values() for number in family]
+    functions, main = {""}, set()
+    for number, (one, title) in enumerate(zip(result, titles, strict=True), start=1):
+        family = families.setdefault(one.family or -number, [])
+        if are_all_main or not family or title.function not in functions:
+            main.add(number)
+        family.append(number)
+        functions.add(title.function)
+    return [Kin(one, family, one in main) for family in families.values() for one in family]
+
+
+def leading(listing: Sequence[Kin], most: int) -> list[Kin]:
+    """The best of the main ones, still by family."""
+    best = set(sorted(kin.number for kin in listing if kin.is_main)[:most])
+    return [kin for kin in listing if kin.number in best]
 
 
 def enclosing(biclusters: Sequence[Bicluster]) -> dict[int, int]:

@@ -10,7 +10,7 @@ from gingham.kernels.sets import incidence
 from gingham.matrix import Values
 from gingham.metrics import jaccard
 from gingham.views.colors import Scale
-from gingham.views.lines import drawn_rows, evenly, observed_mean, scaled_rows
+from gingham.views.rows import drawn_rows, evenly, observed_mean, scaled_rows
 
 MOST_BICLUSTERS = 20
 _BAND_ROWS, _MOST_COLUMNS = 24, 400

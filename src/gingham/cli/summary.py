@@ -1,0 +1,58 @@
+"""A result in the terminal."""
+
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from gingham.checks import counted
+from gingham.cli.console import print_table, printable
+from gingham.report import words
+from gingham.result import Biclustering
+from gingham.titles import Nouns, Title
+from gingham.views.families import by_family, leading
+
+_MOST_LINES = 20
+_WIDE = 150  # characters; a narrower terminal has room for the first columns only
+
+
+def print_summary(result: Biclustering, titles: Sequence[Title], folder: Path) -> None:
+    nouns, (n_rows, n_columns) = Nouns.of(result.run), result.run["input"]["shape"]
+    found = counted(len(result), "bicluster") if result else "No bicluster"
+    size = f"{counted(n_rows, nouns.row)} × {counted(n_columns, nouns.column)}"
+    print(f"{found} in {size}. See {printable(folder / 'report.html')}.")
+    remarks = _print_biclusters(result, titles) if result else words.next_steps(result.run)
+    for remark in filter(None, remarks):
+        print(printable(remark))
+
+
+def _print_biclusters(result: Biclustering, titles: Sequence[Title]) -> list[str]:
+    """Returns what is to be said below the table."""
+    nouns, listing = Nouns.of(result.run), leading(by_family(result, titles), _MOST_LINES)
+    shown = [result[kin.number - 1] for kin in listing]
+
+    def of_scores(names: Sequence[str]) -> dict[str, list[str]]:
+        known = (name for name in names if all(name in one.scores for one in shown))
+        return {name: [words.number(one.scores[name]) for one in shown] for name in known}
+
+    table: dict[str, list[Any]] = {
+        "#": [kin.number for kin in listing],
+        "title": [titles[kin.number - 1] for kin in listing],
+        f"hub {nouns.row}s": [titles[kin.number - 1].hubs for kin in listing],
+        **of_scores(words.sorting_scores(result)),
+    }
+    kinds = []
+    if not sys.stdout.isatty() or shutil.get_terminal_size().columns >= _WIDE:
+        table |= of_scores(["evidence", "support", "stability"])
+        table["kind"] = [one.kind or "" for one in shown]
+        table["family"] = [kin.label for kin in listing]
+        kinds = words.kind_sentences(shown, nouns)
+    table = {heading: column for heading, column in table.items() if any(column)}
+    print_table(list(table), zip(*table.values(), strict=True))
+    return [
+        f"{len(result) - len(shown):,} more are in biclusters.tsv." * (len(result) > len(shown)),
+        words.order_sentence(result),
+        *kinds,
+        "These biclusters were not tested against chance." * (not words.is_tested(result)),
+    ]
