@@ -28,6 +28,9 @@ class Bicluster:
     name : what another tool, or a file of gene sets, calls it
     """
 
+    # Not an argument of the constructor, and so kept out of `vars`.
+    __slots__ = ("__dict__", "__weakref__", "mask_lengths")
+
     def __init__(
         self,
         rows: Iterable[Any],
@@ -48,7 +51,9 @@ class Bicluster:
         methods: Sequence[str] | None = None,
         name: str | None = None,
     ) -> None:
-        given_rows, given_columns = _indices(rows, "rows"), _indices(columns, "columns")
+        given_rows, n_rows = _indices(rows, "rows")
+        given_columns, n_columns = _indices(columns, "columns")
+        self.mask_lengths = n_rows, n_columns
         for label, values, indices in [
             ("row_names", row_names, given_rows),
             ("column_names", column_names, given_columns),
@@ -130,11 +135,15 @@ class UnplacedBicluster(Bicluster):
         return self.names(axis)
 
 
+def result_of(source: Any) -> Any:
+    """That of a fitted estimator of ours, also as a pipeline's last step; or else the source."""
+    source = source[-1] if hasattr(source, "steps") else source
+    return getattr(source, "result_", source)
+
+
 def as_biclusters(source: Any) -> list[Bicluster]:
     """Accept biclusters, (rows, columns) pairs, or a fitted bicluster estimator."""
-    if hasattr(source, "result_"):
-        source = source.result_
-    elif hasattr(source, "rows_"):
+    if hasattr(source := result_of(source), "rows_"):
         source = zip(source.rows_, source.columns_, strict=True)
     try:
         return [one if isinstance(one, Bicluster) else Bicluster(*one) for one in source]
@@ -144,13 +153,14 @@ def as_biclusters(source: Any) -> list[Bicluster]:
         ) from error
 
 
-def _indices(members: Iterable[Any], axis: str) -> np.ndarray:
+def _indices(members: Iterable[Any], axis: str) -> tuple[np.ndarray, int | None]:
+    """With the length of the mask, if they came as one."""
     array = members if isinstance(members, np.ndarray) else np.array(list(members))
     if array.ndim == 1 and array.dtype == bool:
-        return np.flatnonzero(array)
+        return np.flatnonzero(array), len(array)
     if array.ndim != 1 or (array.size and (array.dtype.kind not in "iu" or array.min() < 0)):
         raise InputError(f"A bicluster's {axis} must be 0-based indices or a boolean mask.")
-    return array.astype(np.int64)
+    return array.astype(np.int64), None
 
 
 def _sorted(indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

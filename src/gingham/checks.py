@@ -11,6 +11,8 @@ from pathlib import Path
 
 import psutil
 
+MOST_REPEATS = 100_000  # of a search or one of its steps, each of which takes memory
+
 
 class InputError(ValueError):
     """The data or a setting cannot be used. The message names the cause."""
@@ -43,11 +45,15 @@ def check_choice(name: str, value: object, choices: Iterable[object]) -> None:
         raise InputError(f"{name} must be one of {', '.join(map(str, allowed))}; got {value!r}.")
 
 
-def check_count(name: str, value: object, least: int = 1, *, optional: bool = False) -> None:
+def check_count(
+    name: str, value: object, least: int = 1, *, most: int = 2**62, optional: bool = False
+) -> None:
     if optional and value is None:
         return
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}; got {value!r}.")
+    if int(value) > most:
+        raise InputError(f"{name} can be {most:,} at most; got {value!r}.")
 
 
 def check_number(name: str, value: object, least: float = 0, most: float = math.inf) -> None:

@@ -2,8 +2,6 @@
 
 import hashlib
 import os
-import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -14,6 +12,7 @@ from scipy import sparse
 
 from gingham.bicluster import Bicluster, UnplacedBicluster
 from gingham.checks import InputError, check_memory, counted, some_of
+from gingham.names import GeneIndex, as_given, told_apart
 
 Values = Any  # a float64 ndarray in C order, or a float64 csr_array
 _SLAB_CELLS = 1 << 22
@@ -66,7 +65,9 @@ class Matrix:
         self.source = source
         self.reading: dict[str, Any] = {}  # the options with which the source was read
         self.embedding: Embedding | None = None
+        self.row_facts: pd.DataFrame | None = None  # what the file says of each row
         self.row_symbols: list[str] | None = None  # "" for a row without one
+        self.storage: object = None  # a temporary file that holds the values, kept alive
 
     @classmethod
     def read(cls, path: str | os.PathLike[str], **options: Any) -> "Matrix":
@@ -77,7 +78,7 @@ class Matrix:
 
     @classmethod
     def of(cls, data: Any, layer: str | None = None) -> "Matrix":
-        """Accept a Matrix, a DataFrame, a dense or sparse array, an AnnData or a path."""
+        """Accept a Matrix, a table, a dense, sparse or labelled array, an AnnData or a path."""
         if isinstance(data, str | os.PathLike):
             return cls.read(data, layer=layer)
         if is_anndata(data):
@@ -89,13 +90,15 @@ class Matrix:
         if isinstance(data, Matrix):
             return data
         if isinstance(data, pd.DataFrame):
-            return cls(
-                _frame_values(data),
-                data.index,
-                data.columns,
-                notes=data.attrs.get("notes", ()),
-                source=data.attrs.get("source"),
-            )
+            facts = {"notes": data.attrs.get("notes", ()), "source": data.attrs.get("source")}
+            matrix = cls(_frame_values(data), data.index, data.columns, **facts)
+            if symbols := data.attrs.get("symbols"):
+                matrix.row_symbols = [symbols.get(name, "") for name in matrix.row_names]
+            return matrix
+        if hasattr(data, "to_pandas"):  # Polars, Arrow and xarray
+            from gingham.io.frames import from_labelled
+
+            return from_labelled(data)
         return cls(data)
 
     @classmethod
@@ -124,16 +127,36 @@ class Matrix:
         start = 0 if len(cells) < self.shape[0] * self.shape[1] else np.nan
         return np.fmin.reduce(cells, initial=start), np.fmax.reduce(cells, initial=start)
 
+    def with_values(self, values: Values) -> "Matrix":
+        """Other values, of the same shape."""
+        changed = Matrix.__new__(Matrix)
+        vars(changed).update(vars(self), values=values, notes=list(self.notes))
+        return changed
+
+    def with_columns(self, kept: list[int]) -> "Matrix":
+        part = self.with_values(submatrix(self.values, np.arange(self.shape[0]), np.array(kept)))
+        part.column_names = [self.column_names[column] for column in kept]
+        part.annotations = None if self.annotations is None else self.annotations.iloc[kept]
+        part.embedding = self.embedding and self.embedding._replace(
+            places=self.embedding.places[kept]
+        )
+        part.notes.append(f"Took {len(kept):,} of the {counted(self.shape[1], 'column')}.")
+        return part
+
     def transposed(self) -> "Matrix":
-        """Swap the axes. Annotations are left behind, as they describe what are now rows."""
+        """Swap the axes. What was known of the rows becomes the annotations of the samples."""
         notes = [*self.notes, "Rows and columns were swapped."]
-        return Matrix(
+        swapped = Matrix(
             self.values.T, self.column_names, self.row_names, notes=notes, source=self.source
         )
+        swapped.annotations, swapped.row_facts = self.row_facts, self.annotations
+        return swapped
 
     def to_frame(self) -> pd.DataFrame:
         frame = pd.DataFrame(dense(self.values), self.row_names, self.column_names, copy=False)
         frame.attrs = {"notes": list(self.notes), "source": self.source}
+        if self.row_symbols:
+            frame.attrs["symbols"] = _Shared(zip(self.row_names, self.row_symbols, strict=True))
         return frame
 
     def checksum(self) -> str:
@@ -147,6 +170,13 @@ class Matrix:
     def __repr__(self) -> str:
         form = "sparse" if sparse.issparse(self.values) else "dense"
         return f"<Matrix: {self.shape[0]} × {self.shape[1]}, {form}>"
+
+
+class _Shared(dict[str, str]):
+    """pandas copies a frame's attrs deeply at every step, which would take long for every gene."""
+
+    def __deepcopy__(self, _: Any) -> "_Shared":
+        return self
 
 
 def is_anndata(data: Any) -> bool:
@@ -244,6 +274,15 @@ def locate(biclusters: Sequence[Bicluster], matrix: Matrix) -> list[Bicluster]:
 
     Activities are left behind, since they follow the columns of the matrix that they came from.
     """
+    for number, one in enumerate(biclusters, start=1):
+        for length, size, axis in zip(
+            one.mask_lengths, matrix.shape, ("rows", "columns"), strict=True
+        ):
+            if length not in (None, size):
+                raise InputError(
+                    f"Bicluster {number} is a mask over {length:,} {axis}, and the matrix has "
+                    f"{size:,}. Give the matrix that it was found in."
+                )
     all_rows = _positions(biclusters, "rows", matrix.row_names)
     all_columns = _positions(biclusters, "columns", matrix.column_names)
     return [
@@ -252,13 +291,26 @@ def locate(biclusters: Sequence[Bicluster], matrix: Matrix) -> list[Bicluster]:
     ]
 
 
-def genes_among(modules: Sequence[Bicluster], names: list[str]) -> list[Bicluster]:
-    """Each one's genes that are among these, in any letter case, as modules without columns."""
-    index = {name_key(name_as_given(name)): at for at, name in reversed(list(enumerate(names)))}
-    exact, found = {name: at for at, name in enumerate(names)}, []
+def genes_among(
+    modules: Sequence[Bicluster], genes: GeneIndex, symbols: dict[str, str] | None = None
+) -> list[Bicluster]:
+    """Each one's genes that are among these, as modules without columns.
+
+    `symbols` are those of the modules' genes, for where the ids differ.
+    """
+    found, everything = [], {*genes.exact, *(name for one in modules for name in one.names("rows"))}
     for one in modules:
-        keys = ((name, name_key(name_as_given(name))) for name in one.names("rows"))
-        rows = np.array([exact.get(name, index.get(key, -1)) for name, key in keys], dtype=int)
+        names = one.names("rows")
+        spellings = zip(
+            names, as_given(names, everything), map((symbols or {}).get, names), strict=True
+        )
+        rows = np.array(
+            [
+                next((row for name in own if name and (row := genes.find(name)) >= 0), -1)
+                for own in spellings
+            ],
+            dtype=int,
+        )
         signs, weights = (
             None if own is None else own[rows >= 0] for own in (one.signs, one.weights)
         )
@@ -266,7 +318,8 @@ def genes_among(modules: Sequence[Bicluster], names: list[str]) -> list[Bicluste
     if modules and not any(len(one.rows) for one in found):
         raise InputError(
             f"No gene of the modules is in the matrix. They have "
-            f"{some_of(modules[0].names('rows'))}; the matrix has {some_of(names)}."
+            f"{some_of(modules[0].names('rows'))}; the matrix has {some_of(genes.given)}. "
+            "If one side has ids and the other symbols, give --gene-names."
         )
     return found
 
@@ -295,16 +348,6 @@ def _positions(biclusters: Sequence[Bicluster], axis: str, names: list[str]) -> 
     return positions
 
 
-def name_key(name: Any) -> str:
-    """What two spellings of one name have in common."""
-    return str(name).strip().casefold()
-
-
-def name_as_given(name: str) -> str:
-    """Undo the suffix that tells repeated names apart."""
-    return re.sub(r"#\d+$", "", name) if "#" in name else name
-
-
 def _frame_values(frame: pd.DataFrame) -> Values:
     if frame.shape[1] and all(
         isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in frame.dtypes
@@ -318,6 +361,12 @@ def _frame_values(frame: pd.DataFrame) -> Values:
             raise InputError(
                 f"Column {str(cells.name)!r} holds {words.iloc[0]!r} in row "
                 f"{str(words.index[0])!r}, which is not a number. Names belong in the index."
+            )
+        are_ids = cells.is_unique and all(isinstance(one, str) and one.isdecimal() for one in cells)
+        if are_ids and position == 0 and len(odd) == 1 < frame.shape[1]:
+            raise InputError(
+                f"Column {str(cells.name)!r} holds text that looks like ids, such as "
+                f"{cells.iloc[0]!r}. Move it to the index, or convert it to numbers."
             )
     if len(odd):
         frame = frame.astype(object).where(frame.notna(), np.nan)
@@ -359,16 +408,11 @@ def _unique_names(names: Iterable[Any] | None, n: int, axis: str, notes: list[st
     texts = [str(name) for name in (range(n) if names is None else names)]
     if len(texts) != n:
         raise InputError(f"There are {len(texts)} {axis} names for {counted(n, axis)}.")
-    taken = set(texts)
-    if len(taken) == n:
-        return texts
-    copies: Counter[str] = Counter()
-    for position, name in enumerate(texts):
-        copies[name] += 1
-        if copies[name] > 1:
-            while f"{name}#{copies[name]}" in taken:
-                copies[name] += 1
-            texts[position] = f"{name}#{copies[name]}"
-    repeated = [name for name, count in copies.items() if count > 1]
-    notes.append(f"Repeated {axis} names were told apart with #2, #3, ...: {some_of(repeated)}.")
-    return texts
+    if (unique := told_apart(texts)) != texts:
+        repeated = dict.fromkeys(
+            name for name, own in zip(texts, unique, strict=True) if name != own
+        )
+        notes.append(
+            f"Repeated {axis} names were told apart with #2, #3, ...: {some_of(repeated)}."
+        )
+    return unique

@@ -14,7 +14,7 @@ from scipy.optimize import linear_sum_assignment
 from gingham.bicluster import Bicluster, UnplacedBicluster, as_biclusters
 from gingham.checks import InputError, check_choice, some_of
 from gingham.kernels.sets import incidence
-from gingham.matrix import name_as_given
+from gingham.names import as_given
 
 
 def relevance(found: Any, truth: Any, on: str = "rows") -> float:
@@ -95,7 +95,7 @@ def link_recovery(found: Any, links: Any, genes: Iterable[Any] | None = None) ->
 
     modules = []
     for one in as_biclusters(found):
-        names = set(map(name_as_given, one.row_names or map(str, one.rows)))
+        names = set(as_given(one.names("rows"), place))
         modules.append(np.array([place[name] for name in names if name in place], dtype=int))
     membership = incidence(modules, len(place)).T.tocsr()
     known = int(np.count_nonzero((membership[ends[:, 0]] * membership[ends[:, 1]]).sum(axis=1)))

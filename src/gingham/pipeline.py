@@ -6,7 +6,7 @@ import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.catalog import DEFAULT_METHOD
-from gingham.checks import InputError, check_count
+from gingham.checks import MOST_REPEATS, InputError, check_count
 from gingham.consensus.stability import MIN_JACCARD, SHARE, with_stability
 from gingham.io.biclusters import biclusters_from
 from gingham.kernels.slabs import sharing_work
@@ -21,6 +21,7 @@ from gingham.scoring.activity import activity_of, with_activity
 from gingham.scoring.all_cells import in_all_cells
 from gingham.scoring.splits import best_splits
 from gingham.searching import configure, ranks_its_output, search
+from gingham.titles import symbols_of
 
 
 def discover(
@@ -36,6 +37,7 @@ def discover(
     top_variable: int | None = None,
     annotations: Any = None,
     adjust: Any = None,
+    gene_names: Any = None,
     stability: int | None = None,
     random_state: Any = None,
     n_jobs: int | None = None,
@@ -59,13 +61,14 @@ def discover(
     top_variable : search only this many rows, those that vary the most
     annotations : what is known of the samples, as for `associate`; an AnnData brings its own
     adjust : the name of an annotation, or several, whose effect is removed before the search
+    gene_names : symbols to show beside the ids: a table, a GTF file or {id: symbol}
     stability : repeat the search on this many subsamples, and give each bicluster and each
         member the share of runs in which it came back
     random_state : the seed; by default the estimator's own if it has one, otherwise 0
     n_jobs : threads; by default the estimator's own number, otherwise every core
     """
     ranking_name(rank_by, top)
-    check_count("stability", stability, optional=True)
+    check_count("stability", stability, most=MOST_REPEATS, optional=True)
     estimator = configure(method, random_state, n_jobs)
     if stability and getattr(estimator, "results", None) is not None:
         raise InputError(
@@ -81,6 +84,7 @@ def discover(
             layer=layer,
             annotations=annotations,
             adjust=adjust,
+            gene_names=gene_names,
             **needs_of(estimator),
         )
     found, run = search(prepared, estimator)
@@ -108,6 +112,7 @@ def rank(
     top_variable: int | None = None,
     annotations: Any = None,
     adjust: Any = None,
+    gene_names: Any = None,
 ) -> Biclustering:
     """Score and order any tool's biclusters, on data prepared as `discover` would.
 
@@ -116,7 +121,7 @@ def rank(
     of genes alone, in a GMT file or as {name: genes}, get the samples where they are high.
     """
     ranking_name(by, top)
-    given = biclusters_from(biclusters)
+    given, earlier = biclusters_from(biclusters)
     prepared = prepare(
         data,
         normalize,
@@ -126,9 +131,10 @@ def rank(
         layer=layer,
         annotations=annotations,
         adjust=adjust,
+        gene_names=gene_names,
     )
     if given and not any(len(one.columns) for one in given):
-        located, modules = given, genes_among(given, prepared.row_names)
+        located, modules = given, genes_among(given, prepared.genes, symbols_of(earlier))
         found = [_on_high_side(prepared.values, one) for one in modules]
     else:
         located = locate(given, prepared.matrix)

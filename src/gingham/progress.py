@@ -1,5 +1,6 @@
 """Long loops announce their progress here. Nothing is shown unless a display is installed."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,6 +10,8 @@ Item = TypeVar("Item")
 Display = Callable[[Iterable[Any], str, int], Iterable[Any]]
 
 display: ContextVar[Display | None] = ContextVar("display", default=None)
+# Held by work that must not be cut short.
+uninterrupted = threading.RLock()
 
 
 def track(items: Iterable[Item], description: str, total: int) -> Iterable[Item]:

@@ -10,12 +10,14 @@ from gingham.checks import counted
 from gingham.interpret.significance import false_discovery_rates
 from gingham.io.biclusters import biclusters_from
 from gingham.io.exports import labels_of
-from gingham.io.files import PathLike, tsv_text, write_files
+from gingham.io.files import PathLike
+from gingham.io.writing import tsv_text, write_files
 from gingham.kernels.threads import running_kernels
 from gingham.matrix import genes_among
 from gingham.prepare import prepare
 from gingham.scoring.activity import activity_of
 from gingham.scoring.coherence import FEWEST, against_random_genes
+from gingham.titles import symbols_of
 
 PROJECTION_FILES = ("activity.tsv", "preservation.tsv")
 
@@ -42,11 +44,11 @@ def project(result: Any, data: Any, **preparation: Any) -> Projection:
     result : a result or its folder, another tool's biclusters, a GMT file, or {name: genes}
     data : the new samples, in any form that `discover` takes. Genes are joined by name, and
         each is standardised, so the platform may differ.
-    preparation : `layer`, `kind`, `normalize`, `min_count`, `annotations` and `adjust`, as for
-        `discover`
+    preparation : `layer`, `kind`, `normalize`, `min_count`, `annotations`, `adjust` and
+        `gene_names`, as for `discover`
     """
-    given, prepared = biclusters_from(result), prepare(data, **preparation)
-    modules = genes_among(given, prepared.row_names)
+    (given, run), prepared = biclusters_from(result), prepare(data, **preparation)
+    modules = genes_among(given, prepared.genes, symbols_of(run))
     activities = np.full((prepared.matrix.shape[1], len(modules)), np.nan)
     with running_kernels():
         for column, one in zip(activities.T, modules, strict=True):

@@ -8,12 +8,21 @@ from typing import Any, overload
 import numpy as np
 import pandas as pd
 
-from gingham.bicluster import Bicluster
+from gingham.bicluster import Bicluster, result_of
 from gingham.checks import InputError, check_count, counted
 from gingham.io import stored
 from gingham.io.exports import add_to_anndata, gmt_text, labels_of
-from gingham.io.files import PathLike, read_lines, starts_with, tsv_text, write_files
-from gingham.titles import hub_names, title_of
+from gingham.io.files import PathLike, read_lines, starts_with
+from gingham.io.writing import (
+    locked,
+    matrices_read,
+    protecting,
+    settle,
+    tsv_text,
+    write_file,
+    write_files,
+)
+from gingham.titles import hub_names, symbols_of, title_of
 
 RESULT_FILES = ("biclusters.tsv", "members.tsv", "activity.tsv", stored.FILE_NAME)
 REPORT_FILES = ("enrichment.tsv", "annotation_tests.tsv", "trait_tests.tsv", "report.html")
@@ -99,7 +108,7 @@ class Biclustering(Sequence[Bicluster]):
         return frame.astype({"family": "Int64"}) if "family" in frame else frame
 
     def members(self) -> pd.DataFrame:
-        """A line per member: bicluster, axis, name and, where known, sign, stability and weight.
+        """A line per member: bicluster, axis, name and any sign, stability, weight, symbol.
 
         A bicluster's rows come by weight, and then its columns.
         """
@@ -115,6 +124,8 @@ class Biclustering(Sequence[Bicluster]):
             frame["stability"] = self._per_member("row_stability", "column_stability")
         if any(one.weights is not None for one in self):
             frame["weight"] = self._per_member("weights")
+        if symbols := symbols_of(self.run):
+            frame["symbol"] = frame["name"].map(symbols).where(frame["axis"] == "row")
         return frame
 
     def _per_member(self, row_field: str, column_field: str = "") -> np.ndarray:
@@ -149,18 +160,12 @@ class Biclustering(Sequence[Bicluster]):
         A result with over 10,000 columns has biclusters.npz too. If they replace a different
         result, its report goes with it.
         """
-        tables = self.to_frame, self.members, lambda: self.activities().reset_index()
-        files = dict(zip(RESULT_FILES, (tsv_text(table()) for table in tables), strict=False))
-        kept, earlier = stored.to_files(self, self.run), Path(folder, stored.FILE_NAME)
-        outdated: list[str] = []
-        if earlier.is_file() and earlier.read_bytes() != kept[stored.FILE_NAME]:
-            has_report = starts_with(Path(folder, REPORT_FILES[-1]), REPORT_SIGNATURE)
-            outdated = [*REPORT_FILES * has_report, *stored.companions(earlier)]
-        write_files(folder, files | kept, overwrite, outdated)
+        save_with(self, folder, overwrite, {})
 
     def to_gmt(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write each bicluster's genes as a gene set, called bicluster_1, bicluster_2, ..."""
-        write_files(Path(path).parent, {Path(path).name: gmt_text(self)}, overwrite)
+        with protecting(matrix_files(self)):
+            write_file(path, gmt_text(self, self.run), overwrite)
 
     def to_anndata(self, cells: Any, key: str = "gingham") -> Any:
         """Store the biclusters in the AnnData `cells`, joined by name, and return it.
@@ -174,16 +179,47 @@ class Biclustering(Sequence[Bicluster]):
         return cells
 
 
+def save_with(
+    result: Biclustering,
+    folder: PathLike,
+    overwrite: bool,
+    report: dict[str, str],
+    titles: Sequence[object] | None = None,
+) -> None:
+    """A result and the files of its report, in one step."""
+    tables = result.to_frame(titles), result.members(), result.activities().reset_index()
+    files = dict(zip(RESULT_FILES, map(tsv_text, tables), strict=False)) | report
+    kept, earlier = stored.to_files(result, result.run), Path(folder, stored.FILE_NAME)
+    with locked(folder), protecting(matrix_files(result)):
+        outdated: list[str] = []
+        if earlier.is_file() and (report or earlier.read_bytes() != kept[stored.FILE_NAME]):
+            has_report = starts_with(Path(folder, REPORT_FILES[-1]), REPORT_SIGNATURE)
+            outdated = [*REPORT_FILES * has_report, *stored.companions(earlier)]
+        write_files(folder, files | kept, overwrite, outdated)
+
+
+def matrix_files(result: Biclustering) -> set[Path]:
+    """Where its matrix may lie, if this process read that from a file."""
+    return matrices_read.get(result.run.get("input", {}).get("source"), set())
+
+
 def _shortened(cell: Any) -> Any:
     return f"{cell[:57]}..." if isinstance(cell, str) and len(cell) > 60 else cell
 
 
 def recorded_result(source: Any) -> Biclustering:
     """A result, or a fitted estimator's, that knows its matrix."""
-    result = getattr(source, "result_", source)
+    result = result_of(source)
     if "input" not in getattr(result, "run", {}):
         raise InputError("These biclusters do not record their matrix. Pass them through rank.")
     return result
+
+
+def with_symbols(result: Biclustering, symbols: list[str] | None) -> Biclustering:
+    described = {name: fact for name, fact in result.run["input"].items() if name != "row_symbols"}
+    return Biclustering(
+        result, result.run | {"input": described | ({"row_symbols": symbols} if symbols else {})}
+    )
 
 
 def numbered(result: Biclustering, number: int) -> Bicluster:
@@ -197,4 +233,5 @@ def numbered(result: Biclustering, number: int) -> Bicluster:
 def load_result(path: PathLike) -> Biclustering:
     """Open a saved result, given its folder or its biclusters.json."""
     path = Path(path, stored.FILE_NAME) if Path(path).is_dir() else path
+    settle(Path(path).parent)
     return Biclustering(*stored.from_json("\n".join(read_lines(path)), path))

@@ -75,6 +75,12 @@ def hub_names(one: Bicluster, run: dict[str, Any], most: int) -> list[str]:
     return [(symbols and symbols[one.rows[hub]]) or names[hub] for hub in hubs]
 
 
+def symbols_of(run: dict[str, Any]) -> dict[str, str]:
+    """By id; empty if the run knows none."""
+    described = run.get("input", {})
+    return dict(zip(described.get("row_names", ()), described.get("row_symbols", ()), strict=False))
+
+
 def marked_side(one: Bicluster) -> tuple[np.ndarray, bool] | None:
     """The columns that stand out, and whether the activity is high there.
 

@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gingham import InputError, Matrix, read_matrix
-from gingham.io import files
+from gingham.io import unpacking
 from gingham.io.delimited import parse_delimited
+from gingham.io.layout import Hints
 
 NAN = np.nan
 CLEAN = "id\ts1\tµ 2\nA\t1.5\t-2\nBé\t3\t4.25\nC\t0.5\tNA\n"
@@ -134,7 +135,7 @@ LONG = "id\ta\tb\n" + "".join(f"g{i}\t{i}\t7\n" for i in range(5000))
         (LONG + "last\t1\toops\n", "'oops' on line 5002"),
         ('id,a,b\nA,"2,345",1\nB,3,4\n', "'2,345'.*row 'A', column 'a'.*--decimal"),
         ("id;a;b\nA;1.234;987\nB;3;12.345\n", "'1.234'.*--decimal"),
-        ('id,a,b\nA,1,2\n"B,3,4\nC,5,6\n', "quote"),
+        ('id,a,b\nA,1,2\n"B,3\nC,5,6\n', "quote"),
         (table("a b c d / A 1 2 3 4 5 / B 1 2 3 4 5 / C 1 2 3 4 5"), "4 names"),
         (table("id a b"), "no data"),
         (table("id a b / A x y / B z w"), "no column of numbers"),
@@ -154,7 +155,7 @@ def test_options_settle_what_the_content_cannot(write):
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(write, monkeypatch):
-    monkeypatch.setattr(files, "MAX_TEXT_BYTES", 20_000)
+    monkeypatch.setattr(unpacking, "MAX_TEXT_BYTES", 20_000)
     with pytest.raises(InputError, match="the limit"):
         read_matrix(write(gzip.compress(LONG.encode())))
 
@@ -168,7 +169,7 @@ def test_what_csv_writes_is_read_back(labels, delimiter, random):
     text = io.StringIO()
     lines = [["id", *labels[:3]], *([n, *v] for n, v in zip(labels[3:], values, strict=True))]
     csv.writer(text, delimiter=delimiter).writerows(lines)
-    read = parse_delimited(text.getvalue().splitlines(), header=None, row_names=None, decimal=None)
+    read = parse_delimited(text.getvalue().splitlines(), Hints())
     check(read.to_frame(), labels[3:], labels[:3], values)
 
 

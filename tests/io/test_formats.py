@@ -183,6 +183,7 @@ def test_real_bicluster_files(data):
         assert found[0].column_names[0] == one.first_column_name
 
 
+@pytest.mark.filterwarnings("ignore:The descriptions")
 @pytest.mark.parametrize("sample", [*FORMATS.values(), BLOCKS, BICLUST, MEMBERS], ids=len)
 @given(st.randoms())
 def test_damage_gives_a_reading_or_an_input_error(tmp_path_factory, sample, random):

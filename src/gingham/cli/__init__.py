@@ -1,16 +1,13 @@
 """The command line. Commands parse, call and print; they import the library only when run."""
 
-import os
-import sys
 from typing import Annotated
 
 import typer
 
 from gingham.cli import examine, figures, generate, reuse, search, study
 from gingham.cli.console import guarded
+from gingham.cli.interrupts import ending_at_ctrl_c
 from gingham.version import __version__
-
-_INTERRUPTED = 130
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -53,11 +50,5 @@ for command in (
 
 
 def main() -> None:
-    try:
+    with ending_at_ctrl_c():
         app(prog_name="gingham")
-    except SystemExit as end:
-        if end.code == _INTERRUPTED:
-            # A normal exit would wait for threads that are compiling, or deep in a kernel.
-            print("Interrupted.", file=sys.stderr, flush=True)
-            os._exit(_INTERRUPTED)
-        raise

@@ -3,7 +3,9 @@
 import io
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import typer
@@ -21,7 +23,8 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
             sys.stdout.reconfigure(errors="replace")  # not every terminal can show every name
         token = progress.display.set(_progress_bar if sys.stderr.isatty() else None)
         try:
-            command(*args, **kwargs)
+            with _protecting_inputs(kwargs):
+                command(*args, **kwargs)
         except BrokenPipeError:
             raise
         except (InputError, OSError, MemoryError) as error:
@@ -32,6 +35,19 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
             progress.display.reset(token)
 
     return run
+
+
+def _protecting_inputs(options: dict[str, Any]) -> AbstractContextManager[None]:
+    """Every path but the output is an input. A result's folder stands for its stored form."""
+    from gingham.io.stored import ARRAYS_NAME, FILE_NAME
+    from gingham.io.writing import protecting
+
+    given = (value for name, value in options.items() if name != "output")
+    listed = (one for value in given for one in (value if isinstance(value, list) else [value]))
+    paths = [one for one in listed if isinstance(one, Path)]
+    return protecting(
+        [*paths, *(path / name for path in paths for name in (FILE_NAME, ARRAYS_NAME))]
+    )
 
 
 def explaining_compilation(command: Callable[..., None]) -> Callable[..., None]:

@@ -60,11 +60,11 @@ def plot(
 ) -> None:
     """Draw a figure of a stored result, fit for a journal."""
     from gingham.interpret.context import Context
-    from gingham.io.files import check_destination, write_files
+    from gingham.io.writing import check_destination, write_file
     from gingham.plot.files import format_of, rendered
     from gingham.prepare import prepare_as_recorded
     from gingham.report.files import with_stored_findings
-    from gingham.result import numbered, recorded_result
+    from gingham.result import numbered, recorded_result, with_symbols
 
     name = (figure or ("activities" if bicluster is None else "heatmap")).lower()
     _check_options(name, bicluster, by, all_names, size)
@@ -72,7 +72,10 @@ def plot(
     check_destination(output.parent, [output.name], overwrite)
     result = recorded_result(gingham.load_result(folder))
     one = None if bicluster is None else numbered(result, bicluster)
-    data = prepare_as_recorded(source.read_as_recorded(matrix, result.run), result.run)
+    read = source.read_as_recorded(matrix, result.run)
+    result = with_symbols(result, read.row_symbols) if source.gene_names else result
+    data = prepare_as_recorded(read, result.run)
+    result = with_symbols(result, data.matrix.row_symbols)
     meaning = Context(data, **known.arguments).interpret(result)
     note(*meaning.notes)
     meaning = with_stored_findings(meaning, result, folder if folder.is_dir() else folder.parent)
@@ -99,7 +102,7 @@ def plot(
     if title is None:
         title = "" if bicluster is None else str(meaning.titles[bicluster - 1])
     inches = size and tuple(side / _MM_PER_INCH for side in size)
-    write_files(output.parent, {output.name: rendered(draw, title, suffix, dpi, inches)}, overwrite)
+    write_file(output, rendered(draw, title, suffix, dpi, inches), overwrite)
     print(f"Wrote {printable(output)}.")
 
 

@@ -42,8 +42,8 @@ def generate(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Write matrix.tsv, with planted biclusters, and its truth.json."""
-    from gingham.io.files import write_files
     from gingham.io.stored import to_json
+    from gingham.io.writing import write_files
 
     frame, truth = gingham.datasets.make_biclusters(
         (rows, columns),

@@ -12,7 +12,12 @@ from gingham.cli import options
 @dataclass(frozen=True)
 class Known:
     gene_sets: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Test for enrichment in these GMT files.")
+        list[Path] | None,
+        Option(
+            metavar="FILE",
+            help="Test for enrichment: a GMT, GMX, JSON, GAF or OBO file, "
+            "a table of terms, or hallmark, reactome or go-bp.",
+        ),
     ] = None
     annotations: options.Annotations = None
     covariate: Annotated[

@@ -16,8 +16,8 @@ MatrixPath = Annotated[
     Path,
     Argument(
         metavar="MATRIX",
-        help="Genes in rows, samples in columns; text, a workbook, GCT, GEO, "
-        "10x's folder or h5, h5ad, zarr or npy.",
+        help="Genes in rows, samples in columns; text, a workbook, Parquet, GCT, GEO, "
+        "10x's folder or h5, h5ad, zarr or npy; also compressed.",
     ),
 ]
 Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write into.")]

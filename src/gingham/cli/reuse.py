@@ -24,8 +24,9 @@ def project(
 ) -> None:
     """Score known modules in new samples, and test whether each is preserved."""
     from gingham.interpret.significance import SIGNIFICANT
-    from gingham.io.files import check_destination
+    from gingham.io.biclusters import read_with_run
     from gingham.io.stored import FILE_NAME
+    from gingham.io.writing import check_destination
     from gingham.projection import PROJECTION_FILES
 
     if (output / FILE_NAME).exists():
@@ -33,7 +34,7 @@ def project(
             f"{output} holds a result, with its own activities. Choose another folder."
         )
     check_destination(output, PROJECTION_FILES, overwrite)
-    given = gingham.read_biclusters(result)
+    given = gingham.Biclustering(*read_with_run(result))
     later = gingham.project(given, source.prepare(source.read(matrix), None, annotations, adjust))
     later.save(output, overwrite=overwrite)
     note(*later.notes)
@@ -57,15 +58,16 @@ def export(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Write each bicluster's genes as a gene set in GMT, or its links as a table for Cytoscape."""
-    from gingham.io.files import tsv_text, write_files
+    from gingham.io.biclusters import read_with_run
+    from gingham.io.writing import tsv_text, write_file
 
     if edges is None:
         if bicluster is not None:
             raise InputError("--bicluster goes with --edges.")
-        gingham.Biclustering(gingham.read_biclusters(result)).to_gmt(output, overwrite=overwrite)
+        gingham.Biclustering(*read_with_run(result)).to_gmt(output, overwrite=overwrite)
     else:
         found = gingham.load_result(result)
         matrix = Source().read(edges, found.run.get("input", {}).get("reading"))
         table = gingham.edges(found, matrix, bicluster, top=top)
-        write_files(output.parent, {output.name: tsv_text(table)}, overwrite)
+        write_file(output, tsv_text(table), overwrite)
     print(f"Wrote {printable(output)}.")

@@ -86,8 +86,10 @@ def rank(
     source: Source,
 ) -> None:
     """Score, order and filter biclusters that are already known."""
+    from gingham.io.biclusters import read_with_run
+
     _check_output(output, overwrite)
-    given = gingham.read_biclusters(biclusters)
+    given = gingham.Biclustering(*read_with_run(biclusters))
     data = source.prepare(source.read(matrix), None, known.annotations, adjust)
     context = _context(data, known)
     _save(gingham.rank(data, given, by, top), data, context, output, overwrite)
@@ -126,6 +128,7 @@ def report(
         source.read_as_recorded(matrix, recorded, adjust),
         output,
         **known.arguments,
+        gene_names=source.gene_names,
         overwrite=overwrite,
     )
     note(*notes)
@@ -133,8 +136,8 @@ def report(
 
 
 def _check_output(output: Path, overwrite: bool) -> None:
-    from gingham.io.files import check_destination
     from gingham.io.stored import ARRAYS_NAME
+    from gingham.io.writing import check_destination
     from gingham.result import REPORT_FILES, RESULT_FILES
 
     check_destination(output, [*RESULT_FILES, *REPORT_FILES, ARRAYS_NAME], overwrite)
@@ -149,14 +152,17 @@ def _context(data: "Prepared", known: Known) -> "Context":
 def _save(
     result: "Biclustering", data: "Prepared", context: "Context", output: Path, overwrite: bool
 ) -> None:
-    """The result goes first, so that nothing that befalls the report can cost the search."""
+    """If the report fails, the result is saved alone, so that the search is not lost."""
     from gingham.cli.summary import print_summary
-    from gingham.io.files import write_files
-    from gingham.report.files import TABLE_NAME, report_files, titled_table
+    from gingham.report.files import report_files
+    from gingham.result import save_with
 
-    result.save(output, overwrite=overwrite)
-    meaning = context.interpret(result)
-    files = report_files(result, data, meaning) | {TABLE_NAME: titled_table(result, meaning)}
-    write_files(output, files, overwrite=True)
+    try:
+        meaning = context.interpret(result)
+        report = report_files(result, data, meaning)
+    except Exception:
+        result.save(output, overwrite=overwrite)
+        raise
+    save_with(result, output, overwrite, report, meaning.titles)
     note(*result.notes, *meaning.notes)
     print_summary(result, meaning.titles, output)

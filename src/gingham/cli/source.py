@@ -67,6 +67,21 @@ class Source:
     id_column: Annotated[
         str | None, Option(metavar="NAME", help="The column that names the genes; in 10x, symbol.")
     ] = None
+    columns: Annotated[
+        str | None,
+        Option(metavar="PATTERN", help="Take the columns whose names match, such as '^LFQ'."),
+    ] = None
+    drop_columns: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Leave this column out. With --transpose it is an annotation."),
+    ] = None
+    long: Annotated[
+        bool | None,
+        Option("--long/--wide", help="A line for each row and column pair.", show_default=_JUDGED),
+    ] = None
+    gene_names: Annotated[
+        Path | None, Option(metavar="FILE", help="Symbols for the ids: a table of both, or a GTF.")
+    ] = None
     decimal: Annotated[str | None, Option(metavar="MARK", help="The decimal mark, . or ,")] = None
     sheet: Annotated[str | None, Option(metavar="NAME", help="Of a workbook.")] = None
     layer: Annotated[
@@ -90,7 +105,7 @@ class Source:
         given = {
             name: value
             for name, value in asdict(self).items()
-            if value is not None and name not in _PREPARING
+            if value not in (None, []) and name not in _PREPARING
         }
         return gingham.Matrix.read(path, **(recorded or {}) | given)
 

@@ -118,7 +118,7 @@ class Ensemble(Biclusterer):
     def _read(self, data: Prepared) -> dict[str, list[Bicluster]]:
         found = {}
         for name, result in _labelled("results", self.results).items():
-            given = biclusters_from(result)
+            given = biclusters_from(result)[0]
             found[name] = [data.narrow(one) for one in locate(given, data.matrix)]
         return found
 

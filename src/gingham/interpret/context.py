@@ -1,19 +1,15 @@
 """What is known about a matrix's genes and samples, and what it says about a result."""
 
-import os
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from gingham.checks import counted
 from gingham.interpret.association import annotation_tests
-from gingham.interpret.enrichment import Collection, as_gene_sets
+from gingham.interpret.enrichment import Collection
 from gingham.interpret.naming import titles_of
 from gingham.interpret.terms import set_titles
 from gingham.interpret.traits import Traits
 from gingham.io.annotations import annotations_of
-from gingham.matrix import name_as_given
 from gingham.prepare import Prepared
 from gingham.result import Biclustering
 from gingham.titles import Title
@@ -28,7 +24,6 @@ class Meaning(NamedTuple):
     collection: Collection | None
     enrichment: pd.DataFrame | None
     set_titles: dict[str, str]
-    gene_set_files: list[str]
     titles: list[Title]
     notes: list[str]
 
@@ -49,14 +44,8 @@ class Context:
         self.notes = list(self.traits.notes)
         self.collection = None
         if gene_sets is not None:
-            genes = map(name_as_given, data.row_names)
-            self.collection = sets = Collection(as_gene_sets(gene_sets), genes)
-            self.notes.append(
-                f"{sets.is_annotated.sum():,} of the {counted(len(sets.genes), 'gene')} analysed "
-                f"are in the {counted(len(sets.sets), 'gene set')} tested."
-            )
-        sources = gene_sets if isinstance(gene_sets, list | tuple) else [gene_sets]
-        self.files = [Path(one).name for one in sources if isinstance(one, str | os.PathLike)]
+            self.collection = Collection(gene_sets, data.genes, data.matrix.column_names)
+            self.notes += self.collection.notes
 
     def interpret(self, result: Biclustering) -> Meaning:
         of_members, of_activities, notes = None, None, self.notes
@@ -74,7 +63,6 @@ class Context:
             self.collection,
             enrichment,
             of_sets,
-            self.files,
             titles_of(result, enrichment, of_sets, of_activities),
             notes,
         )

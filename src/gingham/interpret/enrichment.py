@@ -1,7 +1,6 @@
 """Which gene sets a bicluster holds more of than chance would give it."""
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
@@ -9,11 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from gingham.bicluster import Bicluster, as_biclusters
-from gingham.checks import InputError, check_count, some_of
+from gingham.bicluster import Bicluster, as_biclusters, result_of
+from gingham.checks import InputError, check_count, counted, some_of
 from gingham.interpret.significance import false_discovery_rates, overlap_chance
-from gingham.io.gene_sets import GeneSet, read_gene_sets
-from gingham.matrix import name_as_given, name_key
+from gingham.io.gene_names import symbols_from
+from gingham.io.set_sources import load_gene_sets
+from gingham.names import GeneIndex, as_given, gene_key, name_key
+from gingham.titles import symbols_of
 
 
 def enrich(
@@ -23,15 +24,17 @@ def enrich(
     background: Iterable[Any] | None = None,
     min_size: int = 1,
     max_size: int | None = None,
+    gene_names: Any = None,
 ) -> pd.DataFrame:
     """Test each bicluster against each gene set with the hypergeometric test.
 
     Parameters
     ----------
     result : a Biclustering, or biclusters with row names
-    gene_sets : {name: genes}, the path of a GMT file, or a list of either
+    gene_sets : {name: genes}, a file, "hallmark", "reactome" or "go-bp", or a list of these
     background : the genes that could have been found; by default those that were analysed
     min_size, max_size : test only the sets with this many genes in the background
+    gene_names : symbols for the ids, if the result has none: a table, a GTF file or {id: symbol}
 
     Returns
     -------
@@ -39,72 +42,82 @@ def enrich(
     rising p. `q` is the Benjamini-Hochberg false-discovery rate over all the tests, also
     those without a shared gene. Names match in any letter case, and count once.
     """
-    result = getattr(result, "result_", result)
-    genes = _analysed_genes(result) if background is None else background
-    return Collection(as_gene_sets(gene_sets), genes, min_size, max_size).test(
-        as_biclusters(result)
+    result = result_of(result)
+    samples = getattr(result, "run", {}).get("input", {}).get("column_names", ())
+    sets = Collection(
+        gene_sets, _background(result, background, gene_names), samples, min_size, max_size
     )
+    table = sets.test(as_biclusters(result))
+    table.attrs["notes"] = sets.notes
+    return table
 
 
 class Collection:
-    """Gene sets, cut down to a background of genes."""
+    """Gene sets, cut down to a background of genes. `samples` only help to explain a mismatch."""
 
     def __init__(
         self,
-        sets: list[GeneSet],
-        background: Iterable[Any],
+        source: Any,
+        background: GeneIndex,
+        samples: Sequence[str] = (),
         min_size: int = 1,
         max_size: int | None = None,
     ) -> None:
         check_count("min_size", min_size)
         check_count("max_size", max_size, optional=True)
-        spellings: dict[str, str] = {}
-        for gene in background:
-            spellings.setdefault(name_key(gene), str(gene))
-        self.genes = np.array(list(spellings.values()), dtype=object)
-        self._places = {key: place for place, key in enumerate(spellings)}
-        sets = sorted(sets, key=lambda one: one.name)
-        members = self._membership([one.genes for one in sets])
-        if not members.nnz:
-            examples = list(dict.fromkeys(gene for one in sets[:20] for gene in one.genes))
-            raise InputError(
-                f"No gene of the matrix is in any gene set. The matrix has {some_of(self.genes)}; "
-                f"the sets have {some_of(examples)}. If another column of the matrix has such "
-                "names, choose it with --id-column."
-            )
+        sets, self.files, self.notes = load_gene_sets(source, background)
+        sets, self._background = sorted(sets, key=lambda one: one.name), background
+        listed = np.array(list(chain.from_iterable(one.genes for one in sets)), dtype=object)
+        codes, spellings = pd.factorize(listed)
+        rows = np.array([*map(background.find, spellings), -1])
+        if rows.max() < 0:
+            raise _mismatch(background, list(map(str, spellings)), samples)
+        self._name_genes([one for one, row in zip(spellings, rows, strict=False) if row >= 0])
+        places = self._places[rows[codes]]
+        owners = np.repeat(np.arange(len(sets)), [len(one.genes) for one in sets])[places >= 0]
+        marks = np.ones(len(owners), dtype=bool), (owners, places[places >= 0])
+        members = sparse.csr_array(marks, shape=(len(sets), len(self.genes)))
         sizes = np.diff(members.indptr)
         tested = np.flatnonzero((sizes >= min_size) & (sizes <= (max_size or len(self.genes))))
         self.sets, self.sizes = [sets[i] for i in tested], sizes[tested]
         self.positions = {one.name: position for position, one in enumerate(self.sets)}
         self._sets_of_gene = members[tested].T.tocsr()
         self.is_annotated = np.diff(self._sets_of_gene.indptr) > 0
+        self.notes.append(
+            f"{self.is_annotated.sum():,} of the {counted(len(self.genes), 'gene')} analysed are "
+            f"in the {counted(len(self.sets), 'gene set')} tested."
+        )
 
-    def _membership(self, lists: Sequence[Sequence[Any]]) -> sparse.csr_array:
-        """A row per list, marking its genes. Each distinct spelling is looked up once."""
-        codes, spellings = pd.factorize(np.array(list(chain.from_iterable(lists)), dtype=object))
-        places = np.array([self._places.get(name_key(gene), -1) for gene in spellings] + [-1])[
-            codes
+    def _name_genes(self, matched: list[Any]) -> None:
+        """Genes are symbols if the sets mostly have those. Probes of one symbol then count once."""
+        known = self._background
+        by_id = [name for name in matched if gene_key(name) in known.by_id]
+        names = known.given if 2 * len(by_id) >= len(matched) else known.shown
+        places = pd.factorize(np.array(list(map(gene_key, names)), dtype=object))[0]
+        self.genes = np.array(names, dtype=object)[np.unique(places, return_index=True)[1]]
+        self._places = np.append(places, -1)  # for the row -1
+        pairs = ((name, known.given[known.find(name)]) for name in by_id)
+        if versions := [pair for pair in pairs if name_key(pair[0]) != name_key(pair[1])]:
+            self.notes.append(
+                f"Matched {counted(len(versions), 'id')} without regard to version: "
+                f"{versions[0][1]!r} is {versions[0][0]!r}."
+            )
+
+    def _places_of(self, one: Bicluster) -> np.ndarray:
+        """Of its rows, by weight; -1 for those outside the background."""
+        known, names = self._background, one.names_by_weight()
+        plain = zip(names, as_given(names, known.exact), strict=True)
+        return self._places[
+            [known.find(name if name in known.exact else stem) for name, stem in plain]
         ]
-        owners = np.repeat(np.arange(len(lists)), list(map(len, lists)))[places >= 0]
-        marks = np.ones(len(owners), dtype=bool), (owners, places[places >= 0])
-        return sparse.csr_array(marks, shape=(len(lists), len(self.genes)))
 
     def _modules(self, biclusters: Sequence[Bicluster]) -> list[np.ndarray]:
         """Each bicluster's genes in the background, by weight."""
-        modules = []
-        for one in biclusters:
-            keys = dict.fromkeys(name_key(name_as_given(name)) for name in one.names_by_weight())
-            modules.append(
-                np.array([self._places[key] for key in keys if key in self._places], int)
-            )
-        return modules
+        return [pd.unique(places[places >= 0]) for places in map(self._places_of, biclusters)]
 
     def holds(self, one: Bicluster, set_names: Iterable[str]) -> np.ndarray:
         """For each of these sets, which of the bicluster's rows, by weight, it has."""
-        places = np.array(
-            [self._places.get(name_key(name_as_given(gene)), -1) for gene in one.names_by_weight()]
-        )
-        sets = [self.positions[name] for name in set_names]
+        places, sets = self._places_of(one), [self.positions[name] for name in set_names]
         return self._sets_of_gene[places][:, sets].toarray().T & (places >= 0)
 
     def n_annotated(self, biclusters: Sequence[Bicluster]) -> np.ndarray:
@@ -152,32 +165,35 @@ class Collection:
         return tested[order], overlap[order], p[order], genes[order]
 
 
-def _analysed_genes(result: Any) -> list[str]:
+def _mismatch(genes: GeneIndex, in_sets: list[str], samples: Sequence[str]) -> InputError:
+    advice = "If one side has ids and the other symbols, give --gene-names, or --id-column."
+    if set(map(gene_key, samples)) & set(map(gene_key, in_sets)):
+        advice = "They match the names of the columns: if samples are in rows, give --transpose."
+    return InputError(
+        f"No gene of the matrix is in any gene set. The matrix has {some_of(genes.given)}; "
+        f"the sets have {some_of(in_sets)}. {advice}"
+    )
+
+
+def _background(result: Any, background: Iterable[Any] | None, gene_names: Any) -> GeneIndex:
     run = getattr(result, "run", {})
-    if "input" not in run:
+    if background is not None:
+        names = list(map(str, background))
+    elif "input" in run:
+        kept = np.delete(
+            np.array(run["input"]["row_names"], object), run["preparation"]["rows_set_aside"]
+        )
+        names = kept.tolist()
+    else:
         raise InputError(
             "These biclusters do not record their matrix. Pass its genes as background."
         )
-    set_aside = set(run["preparation"]["rows_set_aside"])
-    return [
-        name_as_given(name)
-        for row, name in enumerate(run["input"]["row_names"])
-        if row not in set_aside
-    ]
-
-
-def as_gene_sets(source: Any) -> list[GeneSet]:
-    if isinstance(source, GeneSet):
-        return [source]
-    if isinstance(source, str | os.PathLike):
-        return read_gene_sets(source)
-    if isinstance(source, Mapping):
-        return [
-            GeneSet(str(name), "", [genes] if isinstance(genes, str) else list(genes))
-            for name, genes in source.items()
-        ]
-    if isinstance(source, list | tuple):
-        return [one for part in source for one in as_gene_sets(part)]
-    raise InputError(
-        "gene_sets must be {name: genes}, the path of a GMT file, or a list of either."
+    known = symbols_of(run)
+    symbols = (
+        [known.get(name, "") for name in names]
+        if gene_names is None
+        else symbols_from(gene_names, names)
+    )
+    return GeneIndex(
+        names, symbols if any(symbols) else None, run.get("input", {}).get("row_names", ())
     )

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gingham.checks import InputError, some_of
-from gingham.io.annotations import words_of
+from gingham.names import words_of
 from gingham.prepare.design import is_grouped, named
 
 _EVENT_LABELS = (

@@ -14,7 +14,8 @@ from gingham.checks import InputError, counted, some_of
 from gingham.interpret.cox import log_hazard_ratios
 from gingham.interpret.outcomes import Outcome, outcomes_of
 from gingham.interpret.significance import SIGNIFICANT, false_discovery_rates
-from gingham.io.annotations import Annotations, words_of
+from gingham.io.annotations import Annotations
+from gingham.names import words_of
 from gingham.prepare.design import NOTHING_LEFT, basis, is_grouped, named, predictors
 
 FIGURES = ["effect", "low", "high", "correlation", "p", "q"]

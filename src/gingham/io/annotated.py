@@ -12,8 +12,9 @@ from scipy import sparse
 
 from gingham.atlas import of_cells
 from gingham.checks import InputError, some_of
-from gingham.io.arrays import StoredCells, imported, opened
-from gingham.io.files import PathLike
+from gingham.io.arrays import StoredCells, opened
+from gingham.io.files import PathLike, imported
+from gingham.io.foreign import refuse_by_group
 from gingham.io.tenx import only_genes
 from gingham.matrix import Embedding, Matrix
 
@@ -34,10 +35,11 @@ def read_annotated(path: PathLike, layer: str | None, id_column: str | None) -> 
     """`layer` names a layer, or "raw"; None reads X. `id_column` is a column of `var`."""
     anndata = imported("anndata", path)
     with opened(path) as root, warnings.catch_warnings():
+        refuse_by_group(path, root)
         # About old layouts and repeated names, which Matrix reports in its own notes.
         warnings.simplefilter("ignore")
         if hasattr(root["obs"], "dtype"):  # written before 2020, as one array of records
-            cells = anndata.read_h5ad(path)
+            cells = anndata.read_h5ad(Path(path))
             layers, obs, obsm = _layers(cells), cells.obs, cells.obsm
         else:
             read = anndata.io.read_elem
@@ -113,6 +115,7 @@ def _matrix(
         annotations=obs.loc[:, ~np.array(is_own, bool)].copy(),
         notes=notes,
     )
+    matrix.row_facts = genes[is_gene].set_axis(matrix.row_names)
     if (name := _embedding_name(obsm)) and np.shape(obsm[name])[1:] >= (2,):
         matrix.embedding = Embedding(name, np.asarray(obsm[name])[:, :2].astype(np.float32))
     return matrix

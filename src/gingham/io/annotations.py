@@ -2,27 +2,43 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gingham.checks import InputError, counted, some_of
-from gingham.io.cells import is_missing, settled_decimal, to_number
-from gingham.io.tables import parse_rows, read_text
-from gingham.matrix import Matrix, name_as_given, name_key
+from gingham.io.annotation_values import typed
+from gingham.io.cells import settled_decimal
+from gingham.io.columns import sample_stem
+from gingham.io.phenotypes import is_cls, parse_cls
+from gingham.io.tables import read_text, rows_of_text
+from gingham.matrix import Matrix
+from gingham.names import as_given, gene_key, told_apart
 
-_MOST_CODES = 50
-# "None" and "-" are common names for the untreated group.
-_NOT_MISSING = {"none", "-", "--"}
-_TCGA_MISSING = re.compile(r"\[(not \w+|unknown|discrepancy|pending)\]", re.IGNORECASE)
-# The last word of a name under which whole numbers are labels.
-_LABELLED = {
-    *("id", "patient", "subject", "individual", "participant", "donor", "case", "sample", "pair"),
-    *("mouse", "animal", "litter", "cage", "family", "batch", "plate", "lane", "run", "chip"),
-    *("slide", "site", "centre", "center", "cluster", "barcode"),
-}
+
+def _as_r_writes(name: str) -> str:
+    """make.names, which read.table applies to a header."""
+    dotted = re.sub(r"[^\w.]", ".", gene_key(name))
+    return dotted if re.match(r"[^\W\d_]|\.(?!\d)", dotted) else f"x{dotted}"
+
+
+def _patient(name: str) -> str:
+    """TCGA's clinical tables name patients, and its matrices their samples."""
+    key = _as_r_writes(name)
+    return key[:12] if key.startswith("tcga.") else key
+
+
+# Ever looser ways to match a name of the matrix with one of the annotations, each with its note.
+_SPELLINGS: list[tuple[Callable[[str], str], Callable[[str], str], str]] = [
+    (str, str, ""),
+    (gene_key, gene_key, ""),
+    (_as_r_writes, _as_r_writes, "as R rewrites names"),
+    (_patient, _as_r_writes, "by TCGA's patient barcode"),
+    (sample_stem, sample_stem, "without the folder, the file's ending or the measure"),
+]
+_MOST_TRIED = 3000  # names, in looking for the column that holds them
 
 
 class Annotations(NamedTuple):
@@ -53,16 +69,19 @@ def annotations_of(matrix: Matrix, source: Any = None) -> Annotations:
     tables, axis = [], "columns"
     notes: list[str] = []
     if source is not None:
-        given, axis, notes = _joined(_as_table(source, matrix), matrix)
+        given, axis, notes = _joined(table := _as_table(source, matrix), matrix)
+        given.attrs = {"decimal": table.attrs.get("decimal")}
         tables.append(given)
     if matrix.annotations is not None and axis == "columns":
         tables.append(matrix.annotations.reset_index(drop=True))
-    typed: dict[str, pd.Series] = {}
-    for name, column in (item for table in tables for item in table.items()):
-        typed.setdefault(str(name), _typed(column, notes))
-    varying = {name: column for name, column in typed.items() if column.nunique() > 1}
+    columns: dict[str, pd.Series] = {}
+    for table in tables:
+        for name, (_, column) in zip(told_apart(map(str, table)), table.items(), strict=True):
+            if name not in columns:
+                columns[name] = typed(column.rename(name), table.attrs.get("decimal"), notes)
+    varying = {name: column for name, column in columns.items() if column.nunique() > 1}
     n_lines = matrix.shape[axis == "columns"]
-    constants = {name: column for name, column in typed.items() if name not in varying}
+    constants = {name: column for name, column in columns.items() if name not in varying}
     return Annotations(pd.DataFrame(varying, index=range(n_lines)), axis, notes, constants)
 
 
@@ -72,16 +91,10 @@ def _as_table(source: Any, matrix: Matrix) -> pd.DataFrame:
         source = pd.Series(source)
     if isinstance(source, pd.Series):
         source = source.to_frame("label" if source.name is None else source.name)
-    known = [set(map(name_key, names)) for names in (matrix.column_names, matrix.row_names)]
-    patients = {_patient(name) for name in known[0]}
-
-    def n_known(names: Any) -> tuple[int, ...]:
-        distinct = set(map(name_key, names))
-        in_columns, in_rows = (len(distinct & side) for side in known)
-        return in_columns or len(distinct & patients), in_rows
+    known = [_Spellings(names) for names in (matrix.column_names, matrix.row_names)]
 
     def share_known(names: Any) -> float:
-        return max(np.divide(n_known(names), [len(side) for side in known]))
+        return max(side.share_among(names) for side in known)
 
     if isinstance(source, pd.DataFrame):
         best = max(source, key=lambda name: share_known(source[name]), default=None)
@@ -92,59 +105,90 @@ def _as_table(source: Any, matrix: Matrix) -> pd.DataFrame:
         return source.set_index(best) if is_better else source
     if not isinstance(source, str | os.PathLike):
         raise InputError("annotations must be a path, a DataFrame, a Series or {sample: label}.")
-    rows = parse_rows(read_text(source), source)
+    if is_cls(lines := read_text(source)):
+        return parse_cls(lines, source, matrix.column_names)
+    rows = rows_of_text(lines, source)
     # cBioPortal describes the columns in comments, above their names.
     start = next((i for i, row in enumerate(rows) if not row[0].startswith("#")), 0)
-    rows = rows[max(start - any(n_known(rows[start])), 0) :]
+    rows = rows[max(start - bool(share_known(rows[start])), 0) :]
     columns = list(map(list, zip(*rows, strict=True)))
     if share_known(rows[0]) > max(map(share_known, columns)):
         rows, columns = columns, rows
     if len(columns) < 2:
         raise InputError(f"{source} needs a column of sample names and one of annotations.")
     names = max(range(len(columns)), key=lambda i: share_known(columns[i]))
-    has_header = not any(n_known([rows[0][names]]))
-    if (
-        has_header
-        and len(rows) > 2
-        and rows[0].count("") > 1
-        and not any(n_known([rows[1][names]]))
-    ):
+    has_header = not share_known([rows[0][names]])
+    if has_header and len(rows) > 2 and rows[0].count("") > 1 and not share_known([rows[1][names]]):
         rows = rows[1:]  # the first line only groups the columns
     others = [i for i in range(len(columns)) if i != names and (rows[0][i] or not has_header or i)]
     labels = [rows[0][i] if has_header and rows[0][i] else f"column {i + 1}" for i in others]
     body = pd.DataFrame(rows[has_header:], columns=range(len(columns)), dtype=object)
-    return body[others].set_axis(labels, axis=1).set_axis(body[names].tolist(), axis=0)
+    table = body[others].set_axis(labels, axis=1).set_axis(body[names].tolist(), axis=0)
+    # Semicolons are what spreadsheets write where the comma is the decimal mark.
+    has_semicolons = all(";" in line for line in lines[-9:] if line.strip())
+    decimal = settled_decimal(table[:1000].to_numpy().ravel())
+    has_commas = any("," in line for line in lines[:1000])
+    table.attrs["decimal"] = decimal or ("," if has_semicolons and has_commas else None)
+    return table
 
 
-def _patient(key: str) -> str:
-    """TCGA's clinical tables name patients, and its matrices their samples."""
-    return key[:12] if key.startswith("tcga-") else key
+class _Spellings:
+    """Of the names along one side of the matrix."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names, self._keys = names, dict[Any, set[str]]()
+
+    def share_among(self, others: Any) -> float:
+        """Of very many names, some are tried, and only in their plainer spellings."""
+        others = list(dict.fromkeys(map(str, others)))
+        step, shares = len(others) // _MOST_TRIED + 1, []
+        for own, theirs, _ in _SPELLINGS[1 : None if len(self.names) < 10 * _MOST_TRIED else 3]:
+            if own not in self._keys:
+                self._keys[own] = set(map(own, self.names))
+            found = self._keys[own].intersection(map(theirs, others[::step])) - {"", "x"}
+            shares.append(step * len(found) / max(len(self._keys[own]), len(self.names) / 2))
+            if shares[-1] > 0.9:
+                break
+        # The plainest spelling wins a tie.
+        return max(share * 0.99**rank for rank, share in enumerate(shares))
 
 
-def words_of(name: str) -> list[str]:
-    """In lower case, whether the name is written as daysToDeath or as days_to_death."""
-    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+def _matched(names: list[str], listed: list[str]) -> tuple[np.ndarray, list[str]]:
+    """For each name its line, or -1; and notes on the looser matches."""
+    positions, notes, plain = np.full(len(names), -1), [], as_given(names, set(names))
+    for rank, (own, theirs, how) in enumerate(_SPELLINGS):
+        if not len(unmatched := np.flatnonzero(positions < 0)):
+            break
+        # A looser spelling counts only where it points at one line, which is still free.
+        taken, lookup = set(positions.tolist()) if rank > 1 else (), dict[str, int]()
+        for line, name in enumerate(listed):
+            earlier = lookup.get(key := theirs(name), line)
+            is_clash = rank > 1 and (earlier < 0 or listed[earlier] != name)
+            lookup[key] = -1 if is_clash or line in taken else line
+        spelled = (own((plain if rank else names)[i]) for i in unmatched.tolist())
+        positions[unmatched] = [lookup.get(key, -1) for key in spelled]
+        if how and len(new := unmatched[positions[unmatched] >= 0]):
+            example = f"{names[new[0]]!r} is {listed[positions[new[0]]]!r}"
+            notes.append(f"Matched {counted(len(new), 'name')} {how}: {example}.")
+    return positions, notes
 
 
 def _joined(table: pd.DataFrame, matrix: Matrix) -> tuple[pd.DataFrame, str, list[str]]:
-    table = table[~table.astype(str).assign(**{"\0name": table.index}).duplicated().to_numpy()]
+    table = table[
+        ~table.set_axis(range(table.shape[1]), axis=1)
+        .astype(str)
+        .assign(name=table.index)
+        .duplicated()
+        .to_numpy()
+    ]
     listed = [str(name).strip() for name in table.index]
-    lookup = {name_key(name): i for i, name in enumerate(listed)}
     exact = {name: i for i, name in enumerate(listed)}
-
-    def by_key(key: str) -> int:
-        return lookup.get(key, lookup.get(_patient(key), -1))
-
-    def positions(names: list[str]) -> np.ndarray:
-        given = (name if name in exact else name_as_given(name) for name in names)
-        return np.array(
-            [exact[name] if name in exact else by_key(name_key(name)) for name in given]
-        )
-
-    sides = {"columns": matrix.column_names, "rows": matrix.row_names}
-    found = {axis: positions(names) for axis, names in sides.items()}
-    axis = max(sides, key=lambda axis: np.mean(found[axis] >= 0))
-    taken = found[axis]
+    sides, axis = {"columns": matrix.column_names, "rows": matrix.row_names}, "columns"
+    taken, notes = _matched(sides[axis], listed)
+    if (share := np.mean(taken >= 0)) < 1:
+        of_rows = _matched(sides["rows"], listed)
+        if np.mean(of_rows[0] >= 0) > share:
+            axis, (taken, notes) = "rows", of_rows
     if taken.max() < 0:
         raise InputError(
             f"No sample of the matrix is in the annotations. The matrix has "
@@ -154,7 +198,11 @@ def _joined(table: pd.DataFrame, matrix: Matrix) -> tuple[pd.DataFrame, str, lis
     if repeated := [name for i, name in enumerate(listed) if exact[name] != i and name in used]:
         raise InputError(f"The annotations list {some_of(repeated)} twice, with different values.")
 
-    notes = ["The annotations name the rows, so rows are tested."] if axis == "rows" else []
+    if axis == "rows":
+        notes.append(
+            "The annotations name the rows, so rows are tested. "
+            "If those are the samples, give --transpose."
+        )
     noun = "row" if axis == "rows" else "sample"
     if absent := [name for name, i in zip(sides[axis], taken, strict=True) if i < 0]:
         notes.append(f"The annotations lack {counted(len(absent), noun)}: {some_of(absent)}.")
@@ -162,46 +210,3 @@ def _joined(table: pd.DataFrame, matrix: Matrix) -> tuple[pd.DataFrame, str, lis
         what = counted(len(extra), noun)
         notes.append(f"The annotations have {what} that the matrix lacks: {some_of(extra)}.")
     return table.reset_index(drop=True).reindex(taken).reset_index(drop=True), axis, notes
-
-
-def _typed(column: pd.Series, notes: list[str]) -> pd.Series:
-    """Numbers are measurements, unless they only count off groups or name things."""
-    codes, distinct = pd.factorize(column)
-    title = [
-        word for word in words_of(str(column.name)) if word not in ("no", "nr", "num", "number")
-    ]
-    is_label = bool(title) and title[-1] in _LABELLED and not {"per", "of", "at", "in"} & set(title)
-    if column.dtype.kind == "f" and len(distinct) > 2 * _MOST_CODES and not is_label:
-        return pd.Series(
-            np.where(np.isfinite(values := column.to_numpy(float, na_value=np.nan)), values, np.nan)
-        )
-    texts = [str(value).strip() for value in distinct]
-    mark = settled_decimal(texts[:1000]) or "."
-    numbers = [to_number(text, mark) for text in texts]
-    words = [text for text, number in zip(texts, numbers, strict=True) if number is None]
-    words = [text for text in words if not _TCGA_MISSING.fullmatch(text)]
-    # Doses of 1, 10 and "control" are groups; ages with one "unknown" are not.
-    has_stray_words = 4 * len(words) < len(texts) > np.sum(codes >= 0) / 4
-    if (has_stray_words or not words) and not isinstance(column.dtype, pd.CategoricalDtype):
-        values = pd.Series(np.array([*numbers, np.nan], dtype=float)[codes])
-        values = values.where(np.isfinite(values))
-        levels = np.unique(values.dropna())
-        counts_off = 0 < len(levels) <= min(_MOST_CODES, values.count() / 2) and any(
-            np.array_equal(levels, np.arange(len(levels)) + start) for start in (0, 1)
-        )
-        if len(levels) > 2 and not counts_off and not (is_label and (levels % 1 == 0).all()):
-            if words:
-                notes.append(f"Left out of {str(column.name)!r}, as not numbers: {some_of(words)}.")
-            return values
-        texts = [text.removesuffix(".0") for text in texts]
-    spellings: dict[str, str] = {}
-    labels = [_label(text, spellings) for text in texts]
-    return pd.Series(pd.Categorical(np.array([*labels, None], dtype=object)[codes]))
-
-
-def _label(text: str, spellings: dict[str, str]) -> str | None:
-    """The first spelling stands for the others. Letter case matters only in genotypes like Aa."""
-    if (is_missing(text) and name_key(text) not in _NOT_MISSING) or _TCGA_MISSING.fullmatch(text):
-        return None
-    is_genotype = re.fullmatch(r"(([a-z])/?\2)+", text, re.IGNORECASE)
-    return text if is_genotype else spellings.setdefault(name_key(text), text)

@@ -1,6 +1,5 @@
 """Arrays in HDF5 files and zarr folders, read a run of cells at a time."""
 
-import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from gingham.checks import InputError
-from gingham.io.files import PathLike, starts_with
+from gingham.io.files import PathLike, imported, starts_with
 
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 
@@ -26,15 +25,6 @@ def is_zarr(path: PathLike) -> bool:
     )
 
 
-def imported(package: str, path: PathLike) -> Any:
-    try:
-        return importlib.import_module(package)
-    except ImportError as error:
-        raise InputError(
-            f"Reading {path} needs {package}. Install it with: pip install {package}"
-        ) from error
-
-
 @contextmanager
 def opened(path: PathLike) -> Iterator[Any]:
     """The root group. Whatever goes wrong in reading it is told as a fault of the file."""
@@ -42,9 +32,9 @@ def opened(path: PathLike) -> Iterator[Any]:
     try:
         is_folder = is_zarr(path)
         with (
-            nullcontext(library.open_group(path, mode="r"))
+            nullcontext(library.open_group(Path(path), mode="r"))
             if is_folder
-            else library.File(path) as root
+            else library.File(Path(path)) as root
         ):
             yield root
     except InputError:

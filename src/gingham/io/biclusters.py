@@ -7,13 +7,15 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gingham.bicluster import Bicluster, UnplacedBicluster, as_biclusters
+from gingham.bicluster import Bicluster, UnplacedBicluster, as_biclusters, result_of
 from gingham.checks import InputError
 from gingham.io import stored
 from gingham.io.files import PathLike
-from gingham.io.gene_sets import read_gmt
-from gingham.io.tables import parse_rows, read_text
-from gingham.matrix import name_key
+from gingham.io.gene_sets import parse_gene_sets
+from gingham.io.tables import read_text, rows_of_text
+from gingham.io.unpacking import unpacked
+from gingham.io.writing import settle
+from gingham.names import name_key
 
 _INDICES = r"\s*\[((?:\s*\d{1,18}\s*,)*(?:\s*\d{1,18})?)\s*\]\s*"
 _TRUTH_LINE = re.compile(rf'"?Bicluster\s*\({_INDICES},{_INDICES}\)"?[\s,;]*', re.IGNORECASE)
@@ -47,18 +49,22 @@ def read_biclusters(path: PathLike) -> list[Bicluster]:
     return read_with_run(path)[0]
 
 
-def biclusters_from(source: Any) -> list[Bicluster]:
-    """Read a path or {name: genes}, or accept what `as_biclusters` does."""
+def biclusters_from(source: Any) -> tuple[list[Bicluster], dict[str, Any]]:
+    """Read a path or {name: genes}, or accept what `as_biclusters` does. With any record."""
     if isinstance(source, Mapping):
-        return _unplaced(_modules(source))
-    is_path = isinstance(source, str | os.PathLike)
-    return read_biclusters(source) if is_path else as_biclusters(source)
+        return _unplaced(_modules(source)), {}
+    if isinstance(source, str | os.PathLike):
+        return read_with_run(source)
+    return as_biclusters(source), getattr(result_of(source), "run", {})
 
 
 def read_with_run(path: PathLike) -> tuple[list[Bicluster], dict[str, Any]]:
     """Only our own format records the run."""
-    path = Path(path, stored.FILE_NAME) if Path(path).is_dir() else path
-    lines = read_text(path)
+    if Path(content := unpacked(path)).is_dir():
+        settle(content)
+        lines, path = read_text(Path(content, stored.FILE_NAME)), Path(content, stored.FILE_NAME)
+    else:
+        lines = read_text(content)
     text = "\n".join(lines)
     if text.lstrip().startswith("{"):
         return stored.from_json(text, path)
@@ -75,8 +81,8 @@ def _parse_foreign(lines: list[str], path: PathLike) -> list[Bicluster]:
         return _unplaced(_parse_biclust(lines, path))
     if any(map(_MODULES_HEADER.match, opening[:10])):
         return _unplaced(_modules(_parse_assignments(lines, path)))
-    if re.search(r"\.gmt(\.\w+)?$", Path(path).name, re.IGNORECASE):
-        return _unplaced(_modules(read_gmt(path)))
+    if re.search(r"\.gm[tx](\.\w+)?$", Path(path).name, re.IGNORECASE):
+        return _unplaced(_modules({one.name: one.genes for one in parse_gene_sets(lines, path)}))
     return _parse_truth(lines, path)
 
 
@@ -89,7 +95,7 @@ def _modules(genes: Mapping[Any, Iterable[Any]]) -> list[_Listed]:
 def _parse_assignments(lines: list[str], path: PathLike) -> dict[str, list[str]]:
     """A gene on each line with its module, as WGCNA's and CEMiTool's users save them."""
     start = next(i for i, line in enumerate(lines) if _MODULES_HEADER.match(line))
-    header, *rows = parse_rows([""] * start + lines[start:], path)
+    header, *rows = rows_of_text([""] * start + lines[start:], path)
     is_module = [bool(re.fullmatch(_MODULE, name, re.IGNORECASE)) for name in header]
     others = [i for i in range(len(header)) if not is_module[i]]
     if not any(is_module) or not others:
@@ -158,8 +164,11 @@ def _parse_biclust(lines: list[str], path: PathLike) -> list[_Listed]:
     filled = [(number, line) for number, line in enumerate(lines, start=1) if line.strip()]
     start = next(i for i, (_, line) in enumerate(filled) if _BICLUST_SIZES.fullmatch(line))
     listed = []
-    for first in range(start, len(filled), 3):
-        (number, line), *lists = filled[first : first + 3]
+    while start < len(filled):
+        # Appending writes the title again.
+        if not _BICLUST_SIZES.fullmatch(filled[start][1]) and start + 1 < len(filled):
+            start += 1
+        ((number, line), *lists), start = filled[start : start + 3], start + 3
         if not (sizes := _BICLUST_SIZES.fullmatch(line)) or len(lists) < 2:
             raise InputError(
                 f"Line {number} of {path} should give two sizes, and be followed by the rows "
@@ -175,7 +184,7 @@ def _parse_biclust(lines: list[str], path: PathLike) -> list[_Listed]:
 
 def _parse_members(lines: list[str], path: PathLike) -> list[_Listed]:
     start = next(i for i, line in enumerate(lines) if _MEMBERS_HEADER.match(line))
-    header, *rows = parse_rows([""] * start + lines[start:], path)
+    header, *rows = rows_of_text([""] * start + lines[start:], path)
     header = [name.lower() for name in header]
     if not {"bicluster", "axis", "name"} <= set(header):
         raise InputError(f"{path} needs columns called bicluster, axis and name.")

@@ -11,14 +11,16 @@ import pandas as pd
 from gingham.bicluster import Bicluster
 from gingham.checks import InputError, some_of
 from gingham.io.stored import plain
-from gingham.matrix import Matrix, locate, name_as_given
+from gingham.matrix import Matrix, locate
+from gingham.names import as_given
 
 
-def gmt_text(biclusters: Sequence[Bicluster]) -> str:
-    lines = []
+def gmt_text(biclusters: Sequence[Bicluster], run: dict[str, Any]) -> str:
+    lines, known = [], set(run.get("input", {}).get("row_names", ()))
+    known.update(name for one in biclusters for name in one.names("rows"))
     for name, one in zip(labels_of(biclusters), biclusters, strict=True):
         size = f"{one.shape[0]} rows x {one.shape[1]} columns"
-        genes = dict.fromkeys(map(name_as_given, one.names_by_weight()))
+        genes = dict.fromkeys(as_given(one.names_by_weight(), known))
         size = f"{one.name}: {size}" if one.name else size
         cells = [name, f"{size}, {one.pattern}" if one.pattern else size, *genes]
         lines.append("\t".join(re.sub(r"[\t\r\n]", " ", cell) for cell in cells) + "\n")

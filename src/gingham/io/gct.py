@@ -8,6 +8,9 @@ import pandas as pd
 from gingham.checks import InputError
 from gingham.io.records import find_records
 from gingham.matrix import Matrix
+from gingham.names import told_apart
+
+_MISSING = "-666"  # in the metadata of the Connectivity Map
 
 
 def is_gct(lines: list[str]) -> bool:
@@ -41,6 +44,9 @@ def parse_gct(lines: list[str], parse_table: Callable[..., Matrix]) -> Matrix:
         table[record.line - 1] = record.text
     matrix = parse_table(table, is_sample=lambda position, _: 0 <= position - margin < n_columns)
     if fields:
-        padded = {field[0]: (field[margin:] + [""] * n_columns)[:n_columns] for field in fields}
-        matrix.annotations = pd.DataFrame(padded, index=matrix.column_names)
+        padded = [(field[margin:] + [""] * n_columns)[:n_columns] for field in fields]
+        samples = told_apart(name.strip() for name in samples)
+        known = pd.DataFrame(padded, told_apart(field[0] for field in fields), samples).T
+        known = known.mask(known.isin([_MISSING, f"{_MISSING}.0"]), "")
+        matrix.annotations = known.reindex(matrix.column_names)
     return matrix

@@ -4,10 +4,12 @@ import csv
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import count
 
 import pandas as pd
 
 from gingham.checks import InputError
+from gingham.io.records import find_records
 from gingham.matrix import Matrix
 
 _FIRST_LINE = re.compile(r'"?(!series_|!sample_|\^(database|dataset|series) *=)', re.IGNORECASE)
@@ -46,9 +48,9 @@ def parse_geo(lines: list[str], parse_table: Callable[..., Matrix]) -> Matrix:
         [""] * (begin + 1) + table,
         is_sample=lambda _, name: is_series or bool(re.fullmatch(r"GSM\d+", name, re.IGNORECASE)),
     )
-    samples = matrix.column_names
+    samples = [name.strip() for name in find_records(table)[0].cells()[1:]]
     if fields := _series_fields(lines[:begin], samples) if is_series else _subsets(lines[:begin]):
-        matrix.annotations = pd.DataFrame(fields).reindex(samples)
+        matrix.annotations = pd.DataFrame(fields).reindex(matrix.column_names)
     return matrix
 
 
@@ -66,8 +68,14 @@ def _series_fields(lines: list[str], samples: list[str]) -> Fields:
             if name == "characteristics" and ":" in cell:
                 name, value = cell.split(":", 1)
             if value.strip():
-                fields[name.strip() + channel][sample] = value.strip()
+                _add(fields, name.strip() + channel, sample, value.strip())
     return fields
+
+
+def _add(fields: Fields, name: str, sample: str, value: str) -> None:
+    """A name that comes again for one sample is another annotation."""
+    names = (name + f"#{copy}" * (copy > 1) for copy in count(1))
+    fields[next(one for one in names if sample not in fields[one])][sample] = value
 
 
 def _subsets(lines: list[str]) -> Fields:
@@ -79,7 +87,10 @@ def _subsets(lines: list[str]) -> Fields:
     fields: Fields = defaultdict(dict)
     for subset in subsets:
         for sample in re.findall(r"\w+", subset.get("subset_sample_id", "")):
-            fields[subset.get("subset_type", "subset")][sample] = subset.get(
-                "subset_description", ""
+            _add(
+                fields,
+                subset.get("subset_type", "subset"),
+                sample,
+                subset.get("subset_description", ""),
             )
     return fields

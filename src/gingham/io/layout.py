@@ -1,177 +1,205 @@
 """Where the names and the numbers are in a table, judged from its first rows."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from gingham.checks import InputError, some_of
+from gingham.io import columns as by_name
 from gingham.io.cells import is_number, is_whole, is_word
+from gingham.io.headers import (
+    Header,
+    Row,
+    count_headers,
+    form,
+    header_of,
+    is_ascending,
+    is_header,
+    mostly_words,
+    numbers_in,
+)
+from gingham.names import name_key
 
-Row = list[str]
 SampleRule = Callable[[int, str], bool]  # of a column's position and name
 
-_ID_LABEL = re.compile(
-    r"(.*[^a-z])?(ids?|names?)|id_ref|y?orf|[ug]id|index|row\w*|unnamed: 0|"
-    r"(gene|probe|feature|entrez|locus|symbol|transcript|protein|accession)(s|set|id|name)?"
-    r"([ ._-]?(symbol|set|tag))?",
-    re.IGNORECASE,
-)
-# Columns of numbers that describe a gene rather than measure it.
-_ANNOTATION = re.compile(
-    r"(gene|transcript|effective)?[ ._]?length|gweight|gorder|strand|chr|chrom|chromosome\w*|"
-    r"entrez.*|gene[ ._]?id|description",
-    re.IGNORECASE,
-)
-SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
-_COORDINATE = re.compile(r"start|end|stop", re.IGNORECASE)
+
+@dataclass(frozen=True)
+class Hints:
+    """The options of `read_matrix` that bear on a table. None leaves a choice to the content."""
+
+    header: bool | None = None
+    row_names: bool | None = None
+    id_column: str | None = None
+    decimal: str | None = None
+    columns: Any = None
+    drop_columns: Sequence[str] = ()
+    long: bool | None = None
+    transpose: bool = False
+    is_sample: SampleRule | None = field(default=None, repr=False)  # for formats that say
+
+    def chosen(self, names: Sequence[str], positions: Sequence[int]) -> list[int]:
+        """Those of these positions that `columns` takes and `drop_columns` leaves."""
+        dropped = {i for name in self.drop_columns for i in positions_of(name, names)}
+        if self.columns is None:
+            return [i for i in positions if i not in dropped]
+        if isinstance(self.columns, str):
+            taken = {i for i in positions if re.search(self.columns, names[i], re.IGNORECASE)}
+        else:
+            taken = {i for name in self.columns for i in positions_of(name, names)}
+        if not (kept := [i for i in positions if i in taken - dropped]):
+            raise InputError(f"no column matches {self.columns!r}; they are {some_of(names, 15)}")
+        return kept
 
 
 @dataclass(frozen=True)
 class Layout:
-    header: Row | None  # as wide as the body
-    id_column: int | None
-    value_columns: list[int]
-    annotation_columns: list[int]
+    """`id_columns` are none, one, or those of a region."""
 
-    def name(self, position: int) -> str:
-        return self.header[position].strip() if self.header else ""
+    n_headers: int
+    header: Header
+    id_columns: list[int]
+    value_columns: list[int]
+    other_columns: list[int]
 
     def label(self, position: int) -> str:
         """How a message points at a column."""
-        return repr(self.name(position)) if self.name(position) else str(position + 1)
+        return repr(name) if (name := self.header.names[position]) else str(position + 1)
 
 
-def find_layout(
-    rows: list[Row],
-    header: bool | None,
-    row_names: bool | None,
-    id_column: str | None,
-    is_sample: SampleRule | None,
-) -> Layout:
-    """`rows` start at the header, if there is one. None leaves a choice to the content."""
-    first, width = rows[0], max(map(len, rows))
-    if len(first) < width:  # R leaves out the corner
-        first = ["", *first]
-    margin = next(i for i in range(width) if any(row[i].strip() for row in [first, *rows[1:]]))
-    if header is None:
-        header = _is_header(first[margin:], [row[margin:] for row in rows[1:]])
-    body = rows[1:] if header else rows
-    if not body:
-        raise InputError("it has a header and no data")
-    if len(body[0]) < width:
-        raise InputError("its first row is a cell short")
-    names = first if header else [""] * width
-    columns = [list(cells) for cells in zip(*body, strict=True)]
-    if row_names is None:
-        row_names = _mostly_words(columns[margin]) or (
-            header and _are_numeric_ids(names[margin:], columns[margin:])
-        )
-    if row_names and header and not is_sample and _is_row_counter(names[margin:], columns[margin:]):
-        margin += 1
-    ids = margin if row_names else None
-    if id_column is not None:
-        ids = _position_of(id_column, names)
-    candidates = [position for position in range(margin + row_names, width) if position != ids]
-    if is_sample:
-        values = [
-            position for position in candidates if is_sample(position, names[position].strip())
-        ]
-    else:
-        values = _sample_columns(candidates, names, columns)
-    if not values:
-        raise InputError("it has no column of numbers")
-    return Layout(names if header else None, ids, values, sorted({*candidates} - {*values}))
-
-
-def _position_of(wanted: str, names: Row) -> int:
-    for position, name in enumerate(names):
-        if name.strip().lower() == wanted.lower():
-            return position
+def positions_of(wanted: str, names: Sequence[str]) -> list[int]:
+    exact = [i for i, name in enumerate(names) if name == wanted]
+    if found := exact or [i for i, name in enumerate(names) if name_key(name) == name_key(wanted)]:
+        return found
     raise InputError(f"it has no column {wanted!r}; its columns are {some_of(names, 15)}")
 
 
-def _sample_columns(candidates: list[int], names: Row, columns: list[Row]) -> list[int]:
-    has_coordinates = any(name.strip().lower().startswith(("chr", "strand")) for name in names)
-    values: list[int] = []
-    for position in candidates:
-        name, cells = names[position].strip(), columns[position]
-        if name == "GWEIGHT":  # in PCL and CDT, all that comes before describes the gene
-            values.clear()
+def find_layout(rows: list[Row], above: list[Row], texts: set[int], hints: Hints) -> Layout:
+    """`rows` start at any header, which the lines `above` may group. `texts` hold no values."""
+    width = len(rows[0])
+    margin = next((i for i in range(width) if any(row[i].strip() for row in rows)), 0)
+    last = rows[max(1, len(rows) - 9) :]
+    numeric = [i for i in range(margin, width) if any(is_number(row[i]) for row in last)]
+    has_header = hints.header
+    if has_header is None:
+        body = [row[margin:] for row in rows[1:]]
+        not_words = [i for i in range(width - margin) if not mostly_words([row[i] for row in body])]
+        has_header = is_header(
+            rows[0][margin:],
+            body,
+            sorted({*not_words, *(i - margin for i in numeric if i > margin)}),
+        )
+    n_headers = count_headers(rows, numeric, margin) if has_header else 0
+    if len(rows) == n_headers:
+        raise InputError("it has a header and no data")
+    columns = [list(cells) for cells in zip(*rows[n_headers:], strict=True)]
+    is_text = [i in texts or mostly_words(cells) for i, cells in enumerate(columns)]
+    headers = rows[:n_headers] or [[""] * width]
+    names = [next(filter(None, map(str.strip, cells)), "") for cells in zip(*headers, strict=True)]
+    first_value, ids = _id_columns(names, columns, is_text, margin, bool(has_header), hints)
+    candidates = [i for i in range(first_value, width) if i not in ids]
+    values = _value_columns(candidates, names, columns, is_text, texts, hints)
+    groups = [row for row in above[-2:] if has_header and _groups_columns(row, values)]
+    samples = [
+        i for i in values if any(cell.strip() for row in headers + rows for cell in row[i : i + 1])
+    ] or values
+    header = header_of(groups + headers, samples, margin)
+    for position in range(width if groups else 0):
+        header.names[position] = header.names[position] if position in samples else names[position]
+    return Layout(n_headers, header, ids, values, sorted({*candidates} - {*values}))
+
+
+def _groups_columns(row: Row, values: list[int]) -> bool:
+    """A title has one cell, or starts further left."""
+    filled = [i for i in values if i < len(row) and row[i].strip()]
+    has_words = all(is_word(row[i]) for i in filled) and not row[0].startswith(("#", "!"))
+    return has_words and len(filled) > 1 and filled[0] == values[0] and len(row) > values[-1]
+
+
+def _id_columns(
+    names: Row, columns: list[Row], is_text: list[bool], margin: int, has_header: bool, hints: Hints
+) -> tuple[int, list[int]]:
+    """The first column that may hold values, and those that name the rows."""
+    region = [margin + i for i in by_name.region_columns(names[margin:])]
+    has_names = hints.row_names
+    if has_names is None:
+        has_names = bool(region) or is_text[margin]
+        has_names = has_names or (has_header and _are_numeric_ids(names[margin:], columns[margin:]))
+    if has_names and has_header and not hints.is_sample:
+        margin += _is_row_counter(names[margin:], columns[margin:])
+        region = [margin + i for i in by_name.region_columns(names[margin:])]
+    ids = [margin] * has_names
+    if hints.id_column is not None:
+        ids = positions_of(hints.id_column, names)[:1]
+    elif region and has_names:
+        named = (i for i, name in enumerate(names) if i > region[-1] and by_name.is_id_label(name))
+        ids = next(([i] for i in named if is_text[i] and len(set(columns[i])) > 1), region)
+    return margin + has_names, ids
+
+
+def _value_columns(
+    candidates: list[int],
+    names: Row,
+    columns: list[Row],
+    is_text: list[bool],
+    texts: set[int],
+    hints: Hints,
+) -> list[int]:
+    if hints.is_sample:
+        if not (
+            declared := hints.chosen(names, [i for i in candidates if hints.is_sample(i, names[i])])
+        ):
+            raise InputError("it has no column of a sample")
+        return declared
+    numeric: list[int] = []
+    for position in hints.chosen(names, candidates):
+        if names[position] == "GWEIGHT":  # in PCL and CDT, all that comes before describes the gene
+            numeric.clear()
         # Among the samples, a column with any number in it is a sample with bad cells.
-        is_text = _mostly_words(cells) and not (values and _numbers(cells))
-        is_coordinate = has_coordinates and _COORDINATE.fullmatch(name)
-        is_summary = position == len(names) - 1 and SUMMARY.fullmatch(name)
-        if not (is_text or is_coordinate or is_summary or _ANNOTATION.fullmatch(name)):
-            values.append(position)
+        has_bad_cells = numeric and numbers_in(columns[position]) and position not in texts
+        if not is_text[position] or (has_bad_cells and not hints.transpose):
+            numeric.append(position)
+    values = numeric if hints.columns is not None else by_name.sample_columns(names, numeric)
+    if hints.transpose and hints.columns is None:
+        values = [
+            i
+            for i in values
+            if not ((by_name.is_trait(names[i]) and not names[i].isupper()) or names[i] == "BMI")
+        ]
+    if len(values) < 2 < len(numeric) - len(values):
+        raise InputError(
+            f"its numbers describe the genes, and are no samples: "
+            f"{some_of([names[i] for i in numeric])}. To take some anyway, give --columns"
+        )
+    if not values:
+        raise InputError("it has no column of numbers")
     return values
 
 
-def _numbers(cells: Row) -> Row:
-    return list(filter(is_number, cells))
-
-
-def _mostly_words(cells: Row) -> bool:
-    n_words = sum(map(is_word, cells))
-    return n_words > 0 and n_words > len(_numbers(cells))
-
-
-def _form(name: str) -> str:
-    """`YAL001C` and `YBR12W` have the same form; `time` has another."""
-    return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", name.strip()))
-
-
-def _stands_out(name: str, others: Row) -> bool:
-    forms = set(map(_form, others))
-    return len(others) > 1 and len(forms) == 1 and _form(name) not in forms
-
-
-def _is_ascending(cells: Row) -> bool:
-    return len(cells) >= 6 and all(int(a) < int(b) for a, b in pairwise(cells))
-
-
-def _is_header(first: Row, body: list[Row]) -> bool:
-    if not body:
-        return not _numbers(first)
-    columns = [list(cells) for cells in zip(*body, strict=True)]
-    numeric = [position for position, cells in enumerate(columns) if not _mostly_words(cells)]
-    if any(is_word(first[position]) for position in numeric):
-        return True
-    corner = first[0].strip()
-    if _ID_LABEL.fullmatch(corner):
-        return True
-    if not corner:
-        return all(cell.strip() for cell in columns[0] + first[1:])
-    # What is left is a row of numbers: time points and sample numbers, or the first gene.
-    labels = [first[position] for position in numeric]
-    if not labels or not all(map(is_whole, labels)):
-        return False
-    below = _numbers([cell for position in numeric for cell in columns[position]])
-    over_fractions = 2 * sum(map(is_whole, below)) < len(below)
-    if 0 in numeric:
-        return over_fractions and len(labels) > 2 and labels == [str(i) for i in range(len(labels))]
-    if len(set(labels)) == 1:
-        return False
-    return over_fractions or _is_ascending(labels) or _stands_out(corner, columns[0])
-
-
 def _are_numeric_ids(names: Row, columns: list[Row]) -> bool:
-    corner, ids = names[0].strip(), columns[0]
-    if not corner or _ID_LABEL.fullmatch(corner):
+    corner, ids = names[0], columns[0]
+    if not corner or by_name.is_id_label(corner):
         return True
     if not all(map(is_whole, ids)) or len(set(ids)) < len(ids):
         return False
-    if _form(corner) in map(_form, names[1:]) and re.search(r"\d", corner):
+    if form(corner) in map(form, names[1:]) and re.search(r"\d", corner):
         return False
-    others = _numbers([cell for cells in columns[1:] for cell in cells])
+    others = numbers_in([cell for cells in columns[1:] for cell in cells])
     beside_fractions = len(ids) > 2 and 2 * sum(map(is_whole, others)) < len(others)
-    return beside_fractions or _is_ascending(ids)
+    return beside_fractions or is_ascending(ids)
 
 
 def _is_row_counter(names: Row, columns: list[Row]) -> bool:
     """R, pandas and CDT number the rows of a table whose real ids stand in the next column."""
     counter = [cell.strip() for cell in columns[0]]
-    if len(columns) > 2 and all(re.fullmatch(r"GENE\d+X", cell) for cell in counter):
+    if len(columns) < 3:
+        return False
+    if all(re.fullmatch(r"GENE\d+X", cell) for cell in counter):
         return True
+    if names[0].lower() not in ("", "x", "unnamed: 0", "...1") or not all(map(is_whole, counter)):
+        return False
     counts_up = any(counter == [str(i + start) for i in range(len(counter))] for start in (0, 1))
-    return counts_up and not names[0].strip() and len(columns) > 2 and _mostly_words(columns[1])
+    # After a subset the numbers have gaps. Beside symbols, they may be Entrez ids instead.
+    has_ids_next = by_name.is_id_label(names[1]) and not by_name.is_symbol_label(names[1])
+    is_region = bool(by_name.region_columns(names[1:]))
+    return has_ids_next or is_region or (counts_up and mostly_words(columns[1]))

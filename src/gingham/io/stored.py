@@ -13,6 +13,7 @@ import numpy as np
 from gingham.bicluster import Bicluster
 from gingham.checks import InputError
 from gingham.io.files import PathLike, starts_with
+from gingham.io.schema import check_run
 
 # Format 1 is all in JSON. Format 2 keeps what is known of each column in arrays beside it.
 FORMATS = (1, 2)
@@ -98,10 +99,19 @@ def from_json(text: str, path: PathLike) -> tuple[list[Bicluster], dict[str, Any
             )
         if document["format"] == 2:
             _put_arrays(document, Path(path).with_name(ARRAYS_NAME))
-        return [_bicluster(entry) for entry in document["biclusters"]], dict(document["run"])
+        biclusters = [_bicluster(entry) for entry in document["biclusters"]]
+        check_run(document["run"], biclusters)
+        return biclusters, document["run"]
     except KeyError as error:
         raise InputError(f"Cannot read {path} as a gingham result: it lacks {error}.") from error
-    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+    except (
+        ValueError,
+        TypeError,
+        AttributeError,
+        IndexError,
+        OverflowError,
+        RecursionError,
+    ) as error:
         raise InputError(f"Cannot read {path} as a gingham result: {error}") from error
 
 
@@ -111,6 +121,10 @@ def _bicluster(entry: dict[str, Any]) -> Bicluster:
         for name, value in (entry.get("scores") or {}).items()
     }
     optional = {field: entry.get(field) for field in _FIELDS[2:-1] + _RARE_FIELDS}
+    if not all(
+        isinstance(optional[field], str | None) for field in ("kind", "response", "pattern", "name")
+    ):
+        raise InputError("a bicluster's kind, response, pattern and name must be text")
     return Bicluster(entry["rows"], entry["columns"], scores=scores, **optional)
 
 

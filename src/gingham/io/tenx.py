@@ -1,51 +1,88 @@
 """Cell Ranger's output: an h5 file, or a Matrix Market file with lists of features and barcodes."""
 
+import io
 import re
-import zlib
+import tempfile
 from collections.abc import Iterable
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.io import mminfo, mmread
 
 from gingham.atlas import of_cells
 from gingham.checks import InputError, check_memory, counted, some_of
 from gingham.io.arrays import SomeGenes, StoredCells, opened
-from gingham.io.files import PathLike, read_lines
+from gingham.io.cells import is_whole
+from gingham.io.files import PathLike, read_lines, starts_with
+from gingham.io.records import find_records
+from gingham.io.tables import cells_as_typed
+from gingham.io.unpacking import pieces, visible_files
 from gingham.matrix import Matrix
 
-_MATRIX_NAME = re.compile(r"(.*?)(matrix)?\.mtx(\.gz)?", re.IGNORECASE)
+_MATRIX_NAME = re.compile(r"(.*?)(matrix)?\.mtx(\.\w+)?", re.IGNORECASE)
+_MOST_BYTES = 40 * 10**9
 _NAME_COLUMNS = ("id", "symbol")
+_FEATURES, _BARCODES = "features|genes|peaks", "barcodes|cells"
 
 
 def is_tenx(path: PathLike) -> bool:
-    return Path(path).is_dir() or bool(_MATRIX_NAME.fullmatch(Path(path).name))
+    is_named = _MATRIX_NAME.fullmatch(Path(path).name)
+    return Path(path).is_dir() or bool(is_named) or starts_with(path, b"%%MatrixMarket")
 
 
 def read_tenx(path: PathLike, id_column: str | None) -> Matrix:
     """`path` is the folder, or the matrix file where several samples share a folder."""
-    file = _matrix_file(Path(path))
-    features, barcodes = _list_beside(file, "features|genes"), _list_beside(file, "barcodes")
+    file = _matrix_file(path)
+    features, barcodes = _list_beside(file, _FEATURES), _list_beside(file, _BARCODES)
+    if (features is None) != (barcodes is None):
+        absent = "features" if features is None else "barcodes"
+        raise InputError(f"{_shown(file, path)} has no {absent}.tsv beside it.")
     try:
-        n_rows, n_columns, n_filled = mminfo(file)[:3]
-        if (n_rows, n_columns) != (len(features), len(barcodes)):
-            raise ValueError(
-                f"it is {n_rows} × {n_columns}, and the lists beside it name "
-                f"{len(features)} features and {len(barcodes)} barcodes"
+        values = _read_values(file)
+        if features is None or barcodes is None:
+            return Matrix(
+                values, notes=["Found no lists of names beside it, so all are numbered from 0."]
             )
-        check_memory(50 * n_filled, f"Reading {n_filled:,} counts")
-        values = sparse.csc_array(mmread(file))
-    except (ValueError, OverflowError, RuntimeError, EOFError, zlib.error) as error:
-        raise InputError(f"Cannot read {file} as a Matrix Market file: {error}") from error
-
+        n_listed = len(features), len(barcodes)
+        # Some programs write cells in rows, and some a header above each list.
+        fitting = (
+            one for one in (values, values.T) if set(np.subtract(n_listed, one.shape)) <= {0, 1}
+        )
+        if (values := next(fitting, None)) is None:
+            raise ValueError(
+                f"its size does not fit the {n_listed[0]} features and "
+                f"{n_listed[1]} barcodes beside it"
+            )
+    except (ValueError, OverflowError, RuntimeError) as error:
+        raise InputError(
+            f"Cannot read {_shown(file, path)} as a Matrix Market file: {error}"
+        ) from error
+    features, barcodes = features[-values.shape[0] :], barcodes[-values.shape[1] :]
+    if all(len(row) > 2 and is_whole(row[1]) and is_whole(row[2]) for row in features):  # peaks
+        features = [[f"{row[0]}:{row[1]}-{row[2]}"] for row in features]
     columns = (list(one) for one in zip_longest(*features, fillvalue=""))
     ids = next(columns)
     symbols = [symbol or name for symbol, name in zip(next(columns, ids), ids, strict=True)]
     cells = [barcode[0] for barcode in barcodes]
-    return _matrix(values.T, ids, symbols, next(columns, []), cells, id_column)
+    return _matrix(sparse.csr_array(values.T), ids, symbols, next(columns, []), cells, id_column)
+
+
+def _read_values(file: Path) -> sparse.coo_array:
+    with tempfile.TemporaryFile() as plain:
+        plain.writelines(pieces(file, _MOST_BYTES))
+        plain.seek(0)
+        n_rows, n_columns, n_filled = mminfo(io.BytesIO(plain.read(1 << 20)))[:3]
+        check_memory(50 * n_filled + 100 * (n_rows + n_columns), f"Reading {n_filled:,} counts")
+        plain.seek(0)
+        return sparse.coo_array(mmread(plain))
+
+
+def _shown(file: Path, given: PathLike) -> str:
+    return f"{file.name} in {given}" if Path(given).is_dir() else str(given)
 
 
 def is_tenx_h5(path: PathLike) -> bool:
@@ -84,12 +121,15 @@ def _matrix(
         raise InputError(
             f"Cell Ranger's features are named by 'id' or 'symbol'; got {id_column!r}."
         )
-    notes = []
-    if id_column == "id" and ids != symbols:
-        notes.append("Genes are named by their ids. For symbols, add --id-column symbol.")
+    notes: list[str] = []
     by_cell, is_gene = only_genes(by_cell, kinds, notes)
     genes = np.array(symbols if id_column == "symbol" else ids, dtype=object)[is_gene]
-    return of_cells(by_cell, genes, cells, notes=notes)
+    matrix = of_cells(by_cell, genes, cells, notes=notes)
+    if id_column == "id" and ids != symbols:
+        matrix.row_facts = pd.DataFrame(
+            {"symbol": np.array(symbols, object)[is_gene]}, matrix.row_names
+        )
+    return matrix
 
 
 def only_genes(by_cell: Any, kinds: Iterable[str], notes: list[str]) -> tuple[Any, Any]:
@@ -103,22 +143,39 @@ def only_genes(by_cell: Any, kinds: Iterable[str], notes: list[str]) -> tuple[An
     return SomeGenes(by_cell, np.flatnonzero(is_gene)), is_gene
 
 
-def _matrix_file(path: Path) -> Path:
-    if not path.is_dir():
+def _matrix_file(given: PathLike) -> Path:
+    if not (path := Path(given)).is_dir():
         path.stat()  # so that a wrong path is reported as such
         return path
-    names = sorted(one.name for one in path.iterdir() if _MATRIX_NAME.fullmatch(one.name))
+    everything = [one.name for one in visible_files(path)]
+    names = [name for name in everything if _MATRIX_NAME.fullmatch(name)]
     if not names:
-        raise InputError(f"{path} is a folder without a matrix.mtx, so it is no 10x folder.")
-    if len({name.removesuffix(".gz") for name in names}) > 1:
-        raise InputError(f"{path} holds several matrices. Give the path of one: {some_of(names)}.")
+        raise InputError(
+            f"{given} holds no matrix.mtx, so it is no 10x folder. Give one of its files: "
+            f"{some_of(everything) or 'it has none'}."
+        )
+    if len({_MATRIX_NAME.sub(r"\1\2", name) for name in names}) > 1:
+        raise InputError(f"{given} holds several matrices. Give the path of one: {some_of(names)}.")
     return path / names[0]
 
 
-def _list_beside(file: Path, kinds: str) -> list[list[str]]:
-    prefix = re.escape(_MATRIX_NAME.sub(r"\1", file.name))
-    wanted = re.compile(rf"{prefix}[._]?({kinds})\.tsv(\.gz)?", re.IGNORECASE)
-    path = min((one for one in file.parent.iterdir() if wanted.fullmatch(one.name)), default=None)
-    if path is None:
-        raise InputError(f"{file} has no {kinds.split('|')[0]}.tsv beside it.")
-    return [line.strip().split("\t") for line in read_lines(path) if line.strip()]
+def _list_beside(file: Path, kinds: str) -> list[list[str]] | None:
+    """The list with the matrix's prefix, or else the only one beside the only matrix."""
+    wanted = re.compile(rf"(.*?)({kinds})\.(tsv|csv|txt|bed)(\.\w+)?", re.IGNORECASE)
+    names = [one.name for one in visible_files(file.parent)]
+    lists = {name: match[1].strip("._-") for name in names if (match := wanted.fullmatch(name))}
+    prefix = _MATRIX_NAME.sub(r"\1", file.name).strip("._-")
+    own = [name for name in lists if lists[name] == prefix]
+    prefixes = {_MATRIX_NAME.sub(r"\1", name) for name in names if _MATRIX_NAME.fullmatch(name)}
+    if not own and len(set(lists.values())) == 1 == len(prefixes):
+        own = list(lists)
+    if not own:
+        return None
+    lines = read_lines(file.with_name(own[0]))
+    if not any("\t" in line or "," in line for line in lines[-20:]):
+        return [[name] for line in lines if (name := line.strip().strip('"'))]
+    rows = [cells_as_typed(record) for record in find_records(lines, is_ragged=True)]
+    is_numbered = all(len(row) > 1 and row[0] == str(i) for i, row in enumerate(rows[1:], start=1))
+    return (
+        [row[1:] or row for row in rows] if is_numbered and len(rows) > 2 else rows
+    )  # as R writes

@@ -1,21 +1,23 @@
 """Spreadsheets. A sheet is turned into lines of text, which the text readers then judge."""
 
-import csv
-import io
 import zipfile
 from typing import Any, NamedTuple
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from gingham.checks import InputError, some_of
-from gingham.io.files import MAX_TEXT_BYTES, PathLike, starts_with
+from gingham.io.cells import settled_decimal
+from gingham.io.files import PathLike, starts_with
+from gingham.io.records import joined
+from gingham.io.unpacking import check_sizes
 
-_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx and ods; xls
+_ZIP, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
 class Sheet(NamedTuple):
     name: str
     lines: list[str]
+    decimal: str | None
     others: list[str]
 
     @property
@@ -25,41 +27,50 @@ class Sheet(NamedTuple):
 
 
 def is_workbook(path: PathLike) -> bool:
-    return any(starts_with(path, signature) for signature in _SIGNATURES)
+    """Of a file that is unpacked already."""
+    return starts_with(path, _ZIP, _XLS)
 
 
-def read_sheet(path: PathLike, name: str | None = None) -> Sheet:
-    """The sheet of this name, in any letter case, or else the first."""
+def read_sheet(
+    path: PathLike, name: str | None = None, decimal: str | None = None, *, fills_down: bool = False
+) -> Sheet:
+    """The sheet of this name, in any letter case, or else the first that is not hidden.
+
+    `decimal` is the mark of any numbers that were stored as text. With `fills_down`, a cell that
+    is merged over several rows counts in each.
+    """
     try:
-        _check_size(path)
+        if starts_with(path, _ZIP):
+            with zipfile.ZipFile(path) as archive:
+                check_sizes(path, [member.file_size for member in archive.infolist()])
         with open(path, "rb") as file:  # given a path, the library would go by its suffix
             workbook = CalamineWorkbook.from_filelike(file)
-        names = workbook.sheet_names
+        sheets = sorted(
+            workbook.sheets_metadata, key=lambda one: one.visible != SheetVisibleEnum.Visible
+        )
+        names = [one.name for one in sheets]
         matching = [one for one in names if name is None or one.lower() == str(name).lower()]
         if not matching:
             raise InputError(f"{path} has no sheet {name!r}. Choose from {some_of(names, 30)}.")
-        sheet = workbook.get_sheet_by_name(matching[0], load_merged_cells=False)
+        sheet = workbook.get_sheet_by_name(matching[0], load_merged_cells=fills_down)
         rows = sheet.to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
-            f"Cannot read {path} as a workbook: {error}. It may be cut off, or an archive "
-            "that needs unpacking."
+            f"Cannot read {path} as a workbook: {error}. It may be cut off."
         ) from error
-    text = io.StringIO()
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(map(_text, row) for row in rows)
-    others = [one for one in names if one != matching[0]]
-    return Sheet(matching[0], text.getvalue().split("\n"), others)
+    for (top, left), (bottom, _) in (fills_down and sheet.merged_cell_ranges) or ():
+        for row in rows[top + 1 : bottom + 1] if top < len(rows) and left < len(rows[top]) else ():
+            row[left] = rows[top][left]
+    # Typed numbers are written with the mark of the others, so that both keep their values.
+    with_commas = (cell for row in rows for cell in row if type(cell) is str and "," in cell)
+    decimal = decimal or ("," if settled_decimal(with_commas) == "," else None)
+    lines = [joined((_text(cell, decimal) for cell in row), "\t") for row in rows]
+    return Sheet(matching[0], lines, decimal, [one for one in names if one != matching[0]])
 
 
-def _check_size(path: PathLike) -> None:
-    if starts_with(path, _SIGNATURES[0]):
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_TEXT_BYTES:
-                raise InputError(f"{path} unpacks to over {MAX_TEXT_BYTES / 1e9:g} GB, the limit.")
-
-
-def _text(cell: Any) -> str:
+def _text(cell: Any, decimal: str | None) -> str:
     """A workbook stores sample 15 as 15.0."""
-    return (
-        repr(cell).removesuffix(".0") if type(cell) is float else " ".join(str(cell).splitlines())
-    )
+    if type(cell) is not float:
+        return " ".join(str(cell).splitlines())
+    text = repr(cell).removesuffix(".0")
+    return text.replace(".", ",") if decimal == "," else text

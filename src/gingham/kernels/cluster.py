@@ -1,11 +1,13 @@
 """Whole searches and parts of an atlas as joblib tasks: on threads here, or on a Dask cluster."""
 
+import asyncio
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from joblib import Parallel, delayed, parallel_config
+from joblib.parallel import get_active_backend
 
 from gingham.checks import InputError
 from gingham.kernels.threads import Outcome, Task, obey
@@ -28,7 +30,9 @@ def job_stream(
     work: Callable[[Task], Outcome], tasks: Sequence[Task], n_jobs: int | None, description: str
 ) -> Iterator[Outcome]:
     stop = _Stop()
-    run = Parallel(n_jobs or -1, prefer="threads", batch_size=1, return_as="generator")
+    can_stream = get_active_backend(prefer="threads")[0].supports_return_generator
+    form = "generator" if can_stream else "list"
+    run = Parallel(n_jobs or -1, prefer="threads", batch_size=1, return_as=form)
     try:
         outcomes = run(delayed(_obeying)(stop, work, task) for task in tasks)
         yield from track(outcomes, description, len(tasks))
@@ -50,8 +54,25 @@ def on_cluster(address: str | None) -> Iterator[None]:
     if address is None:
         yield
         return
-    with connect(address), parallel_config(backend="dask"):
+    with connect(address) as client, watching(client), parallel_config(backend="dask"):
         yield
+
+
+@contextmanager
+def watching(client: Any, advice: str = "") -> Iterator[None]:
+    """Losing the scheduler shows as any of a dozen errors, so the client is asked."""
+    try:
+        yield
+    except (Exception, asyncio.CancelledError) as error:
+        if isinstance(error, InputError) or not is_lost(client):
+            raise
+        raise InputError(
+            f"The Dask scheduler was lost. Start it, and run the same command again.{advice}"
+        ) from error
+
+
+def is_lost(client: Any) -> bool:
+    return client.status != "running" or client.scheduler_comm.closed()
 
 
 def connect(address: str) -> Any:

@@ -1,11 +1,12 @@
 """The one way to compile a kernel."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -17,12 +18,28 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
+class _OptionalCache(FunctionCache):
+    """A cache only saves time. One that is damaged, or on a full disk, must not end a search."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling can raise nearly anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
+
+
 def jit(function: Function) -> Function:
     """Compile on first use, without the interpreter lock, and cache the result on disk."""
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # no cache folder is writable
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    kernel: Any = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError, OSError):  # no cache folder is writable
+        kernel._cache = _OptionalCache(function)
+    return cast(Function, kernel)
 
 
 @contextmanager

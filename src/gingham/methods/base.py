@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, BiclusterMixin
 
 from gingham.bicluster import Bicluster
-from gingham.checks import InputError, check_count, check_memory, counted
+from gingham.checks import MOST_REPEATS, InputError, check_count, check_memory, counted
 from gingham.io.stored import plain
 from gingham.kernels.threads import running_kernels, thread_count
 from gingham.matrix import Matrix, submatrix
@@ -68,6 +68,9 @@ class Biclusterer(BiclusterMixin, BaseEstimator, ABC):
         """Raise InputError for a setting that could work on no data. Subclasses extend this."""
         check_count("n_biclusters", getattr(self, "n_biclusters", None), optional=True)
         thread_count(getattr(self, "n_jobs", None))
+        for name in ("n_init", "n_backfits", "n_shuffles", "lag"):
+            if isinstance(count := getattr(self, name, None), int) and count > 0:
+                check_count(name, count, most=MOST_REPEATS)
 
     @abstractmethod
     def _memory_needed(self, data: Prepared) -> float:
@@ -129,7 +132,7 @@ def _generator(random_state: Any) -> np.random.Generator:
         random_state = random_state.randint(2**31)
     if isinstance(random_state, np.random.Generator):
         random_state = random_state.integers(2**63)
-    check_count("random_state", random_state, 0, optional=True)
+    check_count("random_state", random_state, 0, most=2**128, optional=True)
     # A spawned stream shares no numbers with data that was drawn from the same seed.
     return np.random.default_rng(random_state).spawn(1)[0]
 

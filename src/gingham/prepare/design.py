@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.linalg import orth
 
 from gingham.checks import InputError, some_of
-from gingham.matrix import name_key
+from gingham.names import name_key
 
 # A share of variance below this is rounding error.
 NOTHING_LEFT = 1e-9

@@ -7,6 +7,7 @@ import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.matrix import Matrix, Values, submatrix
+from gingham.names import GeneIndex
 from gingham.prepare.filtering import usable
 from gingham.version import __version__
 
@@ -40,6 +41,14 @@ class Prepared:
     def row_names(self) -> list[str]:
         """Of the rows of `values`."""
         return [self.matrix.row_names[row] for row in self.rows]
+
+    @property
+    def genes(self) -> GeneIndex:
+        """Of the rows of `values`."""
+        symbols = self.matrix.row_symbols
+        return GeneIndex(
+            self.row_names, symbols and [symbols[row] for row in self.rows], self.matrix.row_names
+        )
 
     def restore(self, found: Bicluster) -> Bicluster:
         """Turn a bicluster of `values` into one of the user's matrix, with names."""
@@ -101,6 +110,7 @@ class Prepared:
                 "n_missing": (self.sample or matrix).n_missing,
                 "checksum": self.sample.checksum if self.sample else matrix.checksum(),
                 "row_names": matrix.row_names,
+                **({"row_symbols": matrix.row_symbols} if matrix.row_symbols else {}),
                 "column_names": matrix.column_names,
             },
             "preparation": self.record,

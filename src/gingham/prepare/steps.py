@@ -5,9 +5,12 @@ from copy import copy
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from gingham.checks import InputError, check_choice, check_count, check_number, counted, some_of
 from gingham.io.annotations import annotations_of
+from gingham.io.columns import described_columns
+from gingham.io.gene_names import with_gene_names
 from gingham.matrix import Matrix, Values, as_csr, column_totals, is_anndata, stored, submatrix
 from gingham.prepare.adjust import adjusted, with_adjustment
 from gingham.prepare.bulk import Bulk
@@ -38,6 +41,7 @@ from gingham.prepare.reads import MIN_COUNT, is_mostly_zeros, logged_count, one_
 from gingham.prepare.sampling import Sample
 
 _READ_BASED = ("counts", "sparse counts", "abundances")
+_MOST_NAMES_READ = 5000  # more columns are cells
 
 
 def prepare(
@@ -51,6 +55,7 @@ def prepare(
     layer: str | None = None,
     annotations: Any = None,
     adjust: Any = None,
+    gene_names: Any = None,
     may_sample: bool = False,
 ) -> Prepared:
     """Tell the kind of data, set aside what carries nothing, and normalise the rest.
@@ -63,7 +68,7 @@ def prepare(
     check_choice("kind", kind, ["auto", *KINDS])
     check_number("min_count", min_count)
     check_count("top_variable", top_variable, 2, optional=True)
-    matrix = Matrix.of(data, layer)
+    matrix = with_gene_names(Matrix.of(data, layer), gene_names)
     if min(matrix.shape) < 2:
         raise InputError(
             f"The matrix is {matrix.shape[0]} × {matrix.shape[1]}; "
@@ -118,6 +123,15 @@ class _Draft:
         self.matrix, self.values, self.keep_constant = matrix, matrix.values, keep_constant
         self.rows, self.columns = np.arange(matrix.shape[0]), np.arange(matrix.shape[1])
         self.record: Record = {}
+        # A file's reader has chosen the samples already.
+        is_chosen = (
+            matrix.source is not None
+            or sparse.issparse(self.values)
+            or len(self.columns) > _MOST_NAMES_READ
+        )
+        self.described = [] if is_chosen else described_columns(matrix.column_names)
+        if self.described:
+            self._keep(self.rows, np.delete(self.columns, self.described))
         self._keep(*usable(self.values, keep_constant))
         self.bulk = Bulk(self.values)
         self.kind = kind_of(self.bulk) if kind == "auto" else kind
@@ -173,9 +187,11 @@ class _Draft:
             self.bulk = Bulk(self.values)
 
     def note_unusable(self) -> None:
+        if described := [self.matrix.column_names[column] for column in self.described]:
+            self.notes.append(f"Set aside columns that describe the genes: {some_of(described)}.")
         for axis, kept, names in [
             ("row", self.rows, self.matrix.row_names),
-            ("column", self.columns, self.matrix.column_names),
+            ("column", [*self.columns, *self.described], self.matrix.column_names),
         ]:
             if unused := _others(kept, len(names)).tolist():
                 what = counted(len(unused), f"constant or empty {axis}")
@@ -264,18 +280,20 @@ class _Draft:
 def prepare_as_recorded(data: Any, run: dict[str, Any]) -> Prepared:
     """Repeat a run's preparation, after checking that this is the matrix that it used."""
     recorded, record = run["input"], dict(run["preparation"])
-    has_layers = is_anndata(data) or isinstance(data, str | os.PathLike)
-    matrix = Matrix.of(data, recorded.get("reading", {}).get("layer") if has_layers else None)
+    if isinstance(data, str | os.PathLike):
+        data = Matrix.read(data, **recorded.get("reading", {}))
+    matrix = Matrix.of(data, recorded.get("reading", {}).get("layer") if is_anndata(data) else None)
     sample = Sample.again(matrix, record["sample"]["columns"]) if "sample" in record else None
     if (sample.checksum if sample else matrix.checksum()) != recorded["checksum"]:
         size = " × ".join(map(str, recorded["shape"]))
         raise InputError(
             f"This matrix ({matrix.shape[0]} × {matrix.shape[1]}) is not the one that the result "
             f"came from ({recorded['source'] or 'unnamed'}, {size}): the checksums differ. "
-            "To score the biclusters on other data, use rank."
+            "Check the options for reading it; to score the biclusters on other data, use rank."
         )
     matrix = copy(matrix)
     matrix.row_names, matrix.column_names = recorded["row_names"], recorded["column_names"]
+    matrix.row_symbols = recorded.get("row_symbols", matrix.row_symbols)
     rows = _others(record["rows_set_aside"], matrix.shape[0])
     columns = _others(record["columns_set_aside"], matrix.shape[1])
     if sample:

@@ -10,12 +10,14 @@ from gingham.checks import InputError
 from gingham.interpret.context import Context, Meaning
 from gingham.interpret.naming import titles_of
 from gingham.interpret.terms import set_titles
-from gingham.io.files import PathLike, as_typed, check_destination, tsv_text, write_files
+from gingham.io.files import PathLike
+from gingham.io.gene_names import symbols_from
+from gingham.io.stored import FILE_NAME
+from gingham.io.tables import as_typed
+from gingham.io.writing import check_destination, locked, protecting, tsv_text, write_files
 from gingham.prepare import Prepared, prepare_as_recorded
 from gingham.report.page import render_page
-from gingham.result import REPORT_FILES, RESULT_FILES, Biclustering, recorded_result
-
-TABLE_NAME = RESULT_FILES[0]
+from gingham.result import REPORT_FILES, RESULT_FILES, Biclustering, recorded_result, with_symbols
 
 
 def write_report(
@@ -27,6 +29,7 @@ def write_report(
     annotations: Any = None,
     covariates: Any = None,
     survival: Any = None,
+    gene_names: Any = None,
     overwrite: bool = False,
 ) -> list[str]:
     """Write report.html into `folder`, with the tables of the tests that apply.
@@ -35,25 +38,39 @@ def write_report(
     ----------
     result : what `discover`, `rank` or `load_result` returned, or a fitted gingham estimator
     data : the matrix that it came from, which is checked against the recorded checksum
-    gene_sets, annotations, covariates, survival : as for `enrich` and `associate`; annotations
-        that came with the matrix are used too
+    gene_sets, annotations, covariates, survival, gene_names : as for `enrich` and `associate`;
+        annotations that came with the matrix are used too
     overwrite : replace a table that would change, or the page of another result
 
     Returns
     -------
     Notes on how the gene sets and the annotations matched the matrix.
     """
-    result = recorded_result(result)
+    result, earlier = recorded_result(result), _stored_result(folder)
+    if gene_names is not None:
+        symbols = symbols_from(gene_names, result.run["input"]["row_names"])
+        result = with_symbols(result, symbols)
     prepared = prepare_as_recorded(data, result.run)
+    result = with_symbols(result, prepared.matrix.row_symbols)
     meaning = Context(prepared, gene_sets, annotations, covariates, survival).interpret(result)
-    files = report_files(result, prepared, meaning)
-    changed = [name for name in files if not _is_replaceable(Path(folder, name), files[name])]
-    check_destination(folder, changed, overwrite)
-    table = titled_table(result, meaning)
-    if _is_untouched(Path(folder, TABLE_NAME), table):
-        files[TABLE_NAME] = table
-    write_files(folder, files, overwrite=True)
+    files, table = (
+        report_files(result, prepared, meaning),
+        tsv_text(result.to_frame(meaning.titles)),
+    )
+    sources = gene_sets if isinstance(gene_sets, list | tuple) else [gene_sets]
+    with locked(folder), protecting([data, annotations, gene_names, *sources]):
+        if _stored_result(folder) != earlier:
+            raise InputError(f"Another run replaced the result in {folder} meanwhile. Try again.")
+        changed = [name for name in files if not _is_replaceable(Path(folder, name), files[name])]
+        check_destination(folder, changed, overwrite)
+        if _is_untouched(Path(folder, RESULT_FILES[0]), table):
+            files[RESULT_FILES[0]] = table
+        write_files(folder, files, overwrite=True)
     return meaning.notes
+
+
+def _stored_result(folder: PathLike) -> bytes | None:
+    return path.read_bytes() if (path := Path(folder, FILE_NAME)).is_file() else None
 
 
 def report_files(result: Biclustering, data: Prepared, meaning: Meaning) -> dict[str, str]:
@@ -61,10 +78,6 @@ def report_files(result: Biclustering, data: Prepared, meaning: Meaning) -> dict
     texts = [None if table is None else tsv_text(table) for table in tables]
     texts.append(render_page(result, data, meaning))
     return {name: text for name, text in zip(REPORT_FILES, texts, strict=True) if text is not None}
-
-
-def titled_table(result: Biclustering, meaning: Meaning) -> str:
-    return tsv_text(result.to_frame(meaning.titles))
 
 
 def with_stored_findings(meaning: Meaning, result: Biclustering, folder: Path) -> Meaning:
@@ -98,11 +111,12 @@ def _stored_table(path: Path) -> pd.DataFrame | None:
 
 
 def _is_untouched(path: Path, table: str) -> bool:
-    """Whether the file is this table but for the titles, which follow the report."""
+    """Whether the file is this table but for the titles and hubs, which follow the report."""
     if not path.is_file():
         return False
     old, new = (
-        re.sub(rb"(?m)^(\d+)\t[^\t]*", rb"\1", one) for one in (path.read_bytes(), table.encode())
+        re.sub(rb"(?m)^(\d+)\t[^\t]*\t[^\t]*", rb"\1", one)
+        for one in (path.read_bytes(), table.encode())
     )
     return old == new
 

@@ -185,7 +185,7 @@ class Methods:
             return
         tests = list(_annotation_tests(meaning))
         if sets := meaning.collection:
-            files = f" ({', '.join(meaning.gene_set_files)})" * bool(meaning.gene_set_files)
+            files = f" ({', '.join(sets.files)})" * bool(sets.files)
             yield (
                 f"Enrichment in {counted(len(sets.sets), 'gene set')}{files} was tested with the "
                 f"hypergeometric test, against the {len(sets.genes):,} genes analysed."

@@ -11,7 +11,7 @@ from gingham.report.findings import Findings
 from gingham.report.html import templates
 from gingham.report.methods import Methods
 from gingham.report.payload import payload
-from gingham.result import Biclustering
+from gingham.result import Biclustering, with_symbols
 from gingham.titles import Nouns
 from gingham.views.families import by_family
 
@@ -20,7 +20,9 @@ def render_page(result: Biclustering, data: Prepared, meaning: Meaning) -> str:
     nouns, listing = Nouns.of(result.run), by_family(result, meaning.titles)
     page = templates().get_template("report.html")
     return page.render(
-        identity=hashlib.sha256(to_json(result, result.run).encode()).hexdigest(),
+        identity=hashlib.sha256(
+            to_json(result, with_symbols(result, None).run).encode()
+        ).hexdigest(),
         result=result,
         run=result.run,
         meaning=meaning,

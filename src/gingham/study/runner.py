@@ -12,9 +12,10 @@ from typing import Any
 import joblib
 import pandas as pd
 
-from gingham.checks import InputError, check_count, check_number, some_of
-from gingham.io.files import PathLike, check_destination, tsv_text, write_files
-from gingham.kernels.cluster import connect
+from gingham.checks import MOST_REPEATS, InputError, check_count, check_number, some_of
+from gingham.io.files import PathLike
+from gingham.io.writing import check_destination, tsv_text, write_files
+from gingham.kernels.cluster import connect, watching
 from gingham.kernels.threads import thread_count
 from gingham.matrix import Matrix
 from gingham.progress import track
@@ -71,7 +72,7 @@ def run_study(
     client : a Dask client, or a scheduler's address, to run the cells on
     overwrite : replace the tables of a study that this one does not contain
     """
-    check_count("repeats", repeats)
+    check_count("repeats", repeats, most=MOST_REPEATS)
     check_count("random_state", random_state, 0)
     check_number("time_limit", time_limit, 0.001, 1e6)
     thread_count(n_jobs)
@@ -139,6 +140,7 @@ def _executor(client: Any, n_jobs: int | None) -> Iterator[tuple[Executor, int]]
             stack.callback(executor.shutdown, wait=False, cancel_futures=True)
         else:
             client = stack.enter_context(connect(client)) if isinstance(client, str) else client
+            stack.enter_context(watching(client, " It resumes where it stopped."))
             executor = client.get_executor(pure=False)
             width = max(16, 2 * sum(client.nthreads().values()))
             stack.callback(executor.shutdown, wait=False)

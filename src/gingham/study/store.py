@@ -7,8 +7,8 @@ from typing import Any
 
 import joblib
 
-from gingham.io.files import write_files
 from gingham.io.stored import plain
+from gingham.io.writing import write_files
 from gingham.study.cell import Cell
 
 

@@ -16,7 +16,10 @@ from gingham.matrix import Matrix, Values, locate, submatrix
 from gingham.progress import track
 
 _TRUTH_NAME = re.compile(r"(.*?)[._-]?(hiddenbics|truth)", re.IGNORECASE)
-_SUFFIX = re.compile(r"(\.(txt|tsv|csv|tab|json|gct|pcl|xlsx|npy|h5ad|blocks))(\.gz)?$", re.I)
+_SUFFIX = re.compile(
+    r"(\.(txt|tsv|csv|tab|json|gct|pcl|xlsx|npy|parquet|h5ad|blocks))(\.(gz|bz2|xz|zst|zip))?$",
+    re.I,
+)
 
 # The shape, count and side of the published benchmark's square biclusters, and its six types.
 _SQUARES = [((150, 100), 3, 15), ((200, 150), 4, 20), ((300, 200), 5, 25)]

@@ -89,7 +89,7 @@ const isGeneSetAside = marksOf(data.genesSetAside);
 const isSampleSetAside = marksOf(data.samplesSetAside);
 // Undoes the suffix that tells repeated names apart.
 const allGenes = once(() => new Set(data.genes));
-const nameAsGiven = (name) => [name.replace(/#\d+$/, "")].find((stem) => allGenes().has(stem)) ?? name;
+const nameAsGiven = (name) => [name.replace(/#(?!1$)\d+$/, "")].find((stem) => allGenes().has(stem)) ?? name;
 
 function annotationOf(track, sample) {
   const x = track.x[sample];
