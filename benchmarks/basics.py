@@ -1,10 +1,12 @@
 """What surrounds a search: python benchmarks/basics.py [PART]..."""
 
+import csv
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -22,14 +24,38 @@ def measures():
     report("all measures for 1,000 biclusters of 200 × 30, Y", taken / yardstick(), most=4)
 
 
+def _tables():
+    """Each one's name, content and way of saving."""
+    rng = np.random.default_rng(0)
+
+    def named(values):
+        return pd.DataFrame(values).rename(index="gene{}".format, columns="s{}".format)
+
+    logs = named(rng.normal(8, 2, (20_000, 1000)).round(4))
+    counts = named(rng.negative_binomial(1, 0.01, (60_000, 100)))
+    yield "a 20,000 × 1,000 TSV", logs, "a.tsv", {"sep": "\t"}
+    yield "60,000 × 100 counts, gzipped", counts, "a.csv.gz", {}
+    yield "the same as R quotes it", counts, "a.csv", {"quoting": csv.QUOTE_NONNUMERIC}
+    yield "60,000 × 12 counts", counts.iloc[:, :12], "b.csv", {}
+    long = counts[:20_000].rename_axis("gene").reset_index().melt("gene", var_name="sample")
+    yield "a long table of 2 million lines", long.set_index("gene"), "c.csv", {}
+
+
 def reading():
-    values = np.random.default_rng(0).normal(8, 2, (20_000, 1000)).round(4)
-    frame = pd.DataFrame(values).rename(index="gene{}".format, columns="s{}".format)
-    with tempfile.TemporaryDirectory() as folder:
-        frame.to_csv(path := Path(folder, "matrix.tsv"), sep="\t")
-        ours = seconds(lambda: gingham.read_matrix(path), 3)
-        plain = seconds(lambda: pd.read_csv(path, sep="\t", index_col=0), 3)
-    report("reading a 20,000 × 1,000 TSV, over pandas.read_csv", ours / plain, most=1.5)
+    for what, frame, name, options in _tables():
+        with tempfile.TemporaryDirectory() as folder:
+            frame.to_csv(path := Path(folder, name), **options)
+
+            def with_pandas(path=path, options=options):
+                table = pd.read_csv(path, sep=options.get("sep", ","), index_col=0)
+                return table.pivot(columns="sample") if "sample" in table else table
+
+            ours = seconds(partial(gingham.read_matrix, path), 3)
+            report(
+                f"reading {what}: {ours:.2f} s, over pandas",
+                ours / seconds(with_pandas, 3),
+                most=1.5,
+            )
 
 
 def enrichment():

@@ -15,9 +15,9 @@ from rocc import planted_in_uniform
 from sklearn.cluster import KMeans
 
 import gingham
+from gingham.interpret.terms import set_titles
 from gingham.metrics import link_recovery, rnia
 from gingham.prepare import prepare
-from gingham.views.lines import set_title
 
 FIGURES = Path(__file__).with_name("figures")
 GORDON = DATA / "real/gordon2002.tsv.gz"
@@ -97,7 +97,7 @@ def yeast():
             )
             best = table.sort_values("p").drop_duplicates("gene_set").drop_duplicates("bicluster")
             for line in best.head(5 if name == "rocc" else 1).itertuples():
-                title = set_title(line.gene_set, line.description)
+                title = set_titles(table)[line.gene_set]
                 shared = f"{line.overlap} of {line.set_size} in {line.bicluster_size} genes"
                 print(f"    {title}: {shared}, p = {line.p:.0e}", flush=True)
 

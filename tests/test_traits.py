@@ -136,7 +136,9 @@ def test_cbioportal_and_tcga_tables(cohort, write):
         table[name] = np.where(is_given, known.months, "[Not Applicable]")
     comments = "#Patient\tStatus\tDeath\tContact\n#STRING\tSTRING\tNUMBER\tNUMBER\n#1\t1\t1\t1\n"
     tests = trait_tests(result, write(comments + table.to_csv(sep="\t", index_label="PATIENT_ID")))
-    assert (list(tests.p), len(tests.attrs["notes"])) == (expected, 1)
+    assert list(tests.p) == expected
+    assert ["barcode" in note for note in tests.attrs["notes"]].count(True) == 1
+    assert len(tests.attrs["notes"]) == 2
 
 
 def test_follow_up_is_never_a_plain_number_but_the_time_of_an_experiment_is(cohort):

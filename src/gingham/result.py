@@ -13,6 +13,7 @@ from gingham.checks import InputError, check_count, counted
 from gingham.io import stored
 from gingham.io.exports import add_to_anndata, gmt_text, labels_of
 from gingham.io.files import PathLike, read_lines, starts_with
+from gingham.io.schema import check_whole
 from gingham.io.writing import (
     locked,
     matrices_read,
@@ -212,6 +213,10 @@ def recorded_result(source: Any) -> Biclustering:
     result = result_of(source)
     if "input" not in getattr(result, "run", {}):
         raise InputError("These biclusters do not record their matrix. Pass them through rank.")
+    try:
+        check_whole(result.run, result)
+    except InputError as error:
+        raise InputError(f"Cannot use this as a gingham result: {error}.") from error
     return result
 
 

@@ -50,6 +50,7 @@ def result_on(genes, samples=SAMPLES, **options):
         "term\tgenes\nSET_A\tTP53, EGFR, MYC\nSET_B\tCD4;IL6\n",
         json.dumps({name: {"geneSymbols": genes} for name, genes in SETS.items()}),
         json.dumps(SETS, indent=2),
+        "// saved today\n" + json.dumps(SETS),
     ],
 )
 def test_every_form_gives_the_same_sets_by_either_route(write, text):
@@ -72,6 +73,13 @@ def test_every_form_gives_the_same_sets_by_either_route(write, text):
 def test_another_table_is_never_taken_for_a_gmt(write, text):
     with pytest.raises(InputError):
         read_gmt(write(text))
+
+
+def test_a_first_set_is_not_taken_for_a_header(write):
+    assert read_gmt(write("my set\ttarget genes\tA\tB\nother\tmore of them\tC\n")) == {
+        "my set": ["A", "B"],
+        "other": ["C"],
+    }
 
 
 def test_a_gmt_without_descriptions_keeps_its_first_genes(write):

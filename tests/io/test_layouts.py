@@ -147,6 +147,10 @@ def test_maxquant(write):
         (" symbol a b / 2 A2M 1 2 / 9 NAT1 3 4", ["2", "9"]),
         ("gene a b / A 1 2 / B 3 4 / no_feature 9 9 / ambiguous 8 8", ["A", "B"]),
         ("gene a b / A 1 2 / gene a b / B 3 4", ["A", "B"]),
+        ("gene a b /  - - / A 1 2 / B 3 4", ["A", "B"]),
+        ("a b gene / 1 2 A / 3 4 B", ["A", "B"]),
+        ("chr start a b / c 1e+05 1 2 / c 2,000 3 4 / Total 9 4 6", ["c:100000", "c:2000"]),
+        ('gene a b / "A / Z" 1 2 / B 3 4', ["A Z", "B"]),
         ("a b  / A 1 2 / B 3 4", ["A", "B"]),
         ("gene a b / A 1 2  / B 3 4", ["A", "B"]),
         ("gene a b / A 1 2 / B 3 4  ", ["A", "B"]),
@@ -171,6 +175,7 @@ def test_rows_keep_their_names_and_their_values(write, text, rows):
         ("cond c c t t / rep 1 2 1 2 / gene    ", ["c 1", "c 2", "t 1", "t 2"], {"cond": "cctt"}),
         (" c  t  / gene 1 2 1 2", ["c 1", "c 2", "t 1", "t 2"], {"group": "cctt"}),
         ("ORF s1 s2 s3 s4 / BGCOLOR r r b b / EWEIGHT 1 1 1 1", None, {"BGCOLOR": "rrbb"}),
+        (" c  t    / gene s1 s2 s3 s4", None, {"group": "cctt"}),
         ("hours 0 0.5 1 2", ["0", "0.5", "1", "2"], {}),
     ],
 )
@@ -235,7 +240,8 @@ def test_long_tables(write, text):
     ("text", "values"),
     [
         ("basket item / b1 tea / b1 jam / b2 tea / b1 tea", [[1, 1], [1, 0]]),
-        ("b1 tea / b1 jam / b2 tea", [[1, 1], [1, 0]]),
+        ("b1 tea / b1 jam / b2 Tea / b2 jam", [[1, 1], [1, 1]]),
+        ("gene s n / Dl a 1 / dl a 2 / Dl b 3 / dl b 4 / Total  10", [[1, 3], [2, 4]]),
         ("doc word n / d1 a 2 / d1 b 1 / d2 a 4 / d1 a 1", [[3, 1], [4, 0]]),
         ("gene sample x / g1 a -2.5 / g1 b 1 / g2 a 4", [[-2.5, 1], [4, np.nan]]),
         ("user item rating / 7 10 5 / 7 20 3 / 8 10 4 / 8 20 1", [[5, 3], [4, 1]]),
@@ -243,6 +249,12 @@ def test_long_tables(write, text):
 )
 def test_what_a_long_table_leaves_out(write, text, values):
     np.testing.assert_array_equal(read_matrix(write(table(text))), values)
+
+
+def test_a_table_of_ids_is_no_long_table(write):
+    lines = [f"E{min(i, 28)} S{max(i, 1)}" for i in range(30)]
+    with pytest.raises(InputError, match="no column of numbers"):
+        read_matrix(write(table(" / ".join(lines))))
 
 
 def test_an_unclear_long_table_names_the_option(write):

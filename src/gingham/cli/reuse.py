@@ -60,14 +60,15 @@ def export(
     """Write each bicluster's genes as a gene set in GMT, or its links as a table for Cytoscape."""
     from gingham.io.biclusters import read_with_run
     from gingham.io.writing import tsv_text, write_file
+    from gingham.result import recorded_result
 
     if edges is None:
         if bicluster is not None:
             raise InputError("--bicluster goes with --edges.")
         gingham.Biclustering(*read_with_run(result)).to_gmt(output, overwrite=overwrite)
     else:
-        found = gingham.load_result(result)
-        matrix = Source().read(edges, found.run.get("input", {}).get("reading"))
+        found = recorded_result(gingham.load_result(result))
+        matrix = Source().read(edges, found.run["input"].get("reading"))
         table = gingham.edges(found, matrix, bicluster, top=top)
         write_file(output, tsv_text(table), overwrite)
     print(f"Wrote {printable(output)}.")

@@ -113,6 +113,7 @@ def report(
 ) -> None:
     """Redo the report of a stored result, or make one for another tool's biclusters."""
     from gingham.io.biclusters import read_with_run
+    from gingham.result import recorded_result
 
     given, recorded = read_with_run(biclusters)
     if "input" not in recorded:
@@ -124,7 +125,7 @@ def report(
         return
     output = output or (biclusters if biclusters.is_dir() else biclusters.parent)
     notes = gingham.write_report(
-        gingham.Biclustering(given, recorded),
+        recorded_result(gingham.Biclustering(given, recorded)),
         source.read_as_recorded(matrix, recorded, adjust),
         output,
         **known.arguments,

@@ -14,6 +14,7 @@ from gingham.interpret.significance import false_discovery_rates, overlap_chance
 from gingham.io.gene_names import symbols_from
 from gingham.io.set_sources import load_gene_sets
 from gingham.names import GeneIndex, as_given, gene_key, name_key
+from gingham.result import recorded_result
 from gingham.titles import symbols_of
 
 
@@ -180,6 +181,7 @@ def _background(result: Any, background: Iterable[Any] | None, gene_names: Any) 
     if background is not None:
         names = list(map(str, background))
     elif "input" in run:
+        recorded_result(result)
         kept = np.delete(
             np.array(run["input"]["row_names"], object), run["preparation"]["rows_set_aside"]
         )

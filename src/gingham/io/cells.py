@@ -15,6 +15,7 @@ _SPECIAL = {spelling.lower(): math.nan for spelling in MISSING} | {
 }
 _TYPOGRAPHY = str.maketrans(
     {"−": "-", "\N{EN DASH}": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "\u2019": "'"}
+    | {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)}  # full-width
 )
 
 
@@ -26,19 +27,22 @@ def _number_pattern(decimal: str, grouping: str) -> re.Pattern[str]:
 
 
 _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_PLAIN = re.compile(r"-?[0-9]+\.?[0-9]*").fullmatch  # most cells are, and it is quick to tell
 _TO_PYTHON = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 
 
 @lru_cache(1 << 14)  # the first rows are judged several times over
 def to_number(cell: str, decimal: str) -> float | None:
     """The cell's value under this decimal mark: NaN if it is missing, None if it is a word."""
-    text = cell.translate(_TYPOGRAPHY).strip().lower()
+    text = (cell if cell.isascii() else cell.translate(_TYPOGRAPHY)).strip().lower()
     if _NUMBER[decimal].fullmatch(text):
         return float(text.translate(_TO_PYTHON[decimal]))
     return _SPECIAL.get(text)
 
 
 def is_word(cell: str) -> bool:
+    if _PLAIN(cell):
+        return False
     return to_number(cell, ".") is None and to_number(cell, ",") is None
 
 
@@ -47,7 +51,7 @@ def is_missing(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    return not is_missing(cell) and not is_word(cell)
+    return bool(_PLAIN(cell)) or not (is_missing(cell) or is_word(cell))
 
 
 def is_whole(cell: str) -> bool:

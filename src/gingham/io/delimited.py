@@ -2,6 +2,7 @@
 
 import io
 import re
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,16 @@ from gingham.checks import InputError, counted
 from gingham.io.cells import MISSING, is_missing, is_word, settled_decimal, to_number
 from gingham.io.layout import Hints, Layout
 from gingham.io.long import long_matrix
-from gingham.io.records import Record
+from gingham.io.records import Records
 from gingham.io.tables import table_of_numbers
 from gingham.io.tabular import wide_matrix
 from gingham.kernels.threads import thread_map
 from gingham.matrix import Matrix
 
 _SAMPLE_CELLS, _PIECE_CELLS = 8_000, 2_000_000
-_FEWEST_SAMPLED = 24  # rows, so that some lie below any header
+_SAMPLED_ROWS = 16, 300  # enough that some lie below any header
+_NARROW = 5  # columns
+_QUOTED = re.compile('".*"').fullmatch
 _MAYBE_GROUPED = re.compile(r"\s*-?[1-9]\d{0,2}(\.\d{3})?\s*")
 
 
@@ -35,58 +38,71 @@ class _Text:
         self.hints, self.typed_texts = hints, set[int]()
         first = records[0]
         # Files that were joined end to end repeat their header. Numbers may repeat by chance.
-        repeats = {one.line for one in records if one.text == first.text} - {first.line}
-        if repeats and all(map(is_word, first.cells()[1:])):
-            records = [one for one in records if one.line not in repeats]
-            self.notes.append(f"Skipped {counted(len(repeats), 'repeat')} of the header.")
+        is_repeat = (records.texts == first.text) & (records.lines > first.line)
+        if is_repeat.any() and all(map(is_word, first.cells()[1:])):
+            records = records.part(~is_repeat)
+            self.notes.append(f"Skipped {counted(int(is_repeat.sum()), 'repeat')} of the header.")
         if self.titles:
             self.notes.append(f"Skipped {counted(len(self.titles), 'line')} above the table.")
         self.records, self.above = records, [title.cells() for title in self.titles[-2:]]
-        n_sampled = max(_FEWEST_SAMPLED, _SAMPLE_CELLS // first.width)
-        self.sample = [record.cells() for record in records[:n_sampled]]
+        n_sampled = int(np.clip(_SAMPLE_CELLS // first.width, *_SAMPLED_ROWS))
+        self.sample = [record.cells() for record in records.part(slice(n_sampled))]
+        self._texts: dict[int, list[str]] = {}
 
     def texts(self, position: int) -> list[str]:
-        return [record.cell(position).strip() for record in self.records]
+        if position not in self._texts:
+            self._texts[position] = _column(self.records, position)
+        return self._texts[position]
 
     def numbers(self, rows: np.ndarray, layout: Layout) -> np.ndarray:
-        width, last = self.records[0].width, self.titles[-1] if self.titles else None
-        if (
-            self.hints.header is None
-            and not layout.n_headers
-            and last
-            and last.width > max(2, width / 2)
-        ):
-            raise InputError(f"line {last.line} has {last.width} names for rows of {width} cells")
-        sampled = [row[i] for row in self.sample[layout.n_headers :] for i in layout.value_columns]
-        records = [self.records[row] for row in rows.tolist()]
-        return _read_values(records, layout, self.hints.decimal, sampled)
+        width = self.records[0].width
+        for title in self.titles[-1:] if self.hints.header is None and not layout.n_headers else ():
+            if title.width > max(2, width / 2):
+                raise InputError(
+                    f"line {title.line} has {title.width} names for rows of {width} cells"
+                )
+        sampled = (row[i] for row in self.sample[layout.n_headers :] for i in layout.value_columns)
+        records, decimal = self.records.part(rows), self.hints.decimal
+        mark = decimal or settled_decimal(islice(sampled, _SAMPLE_CELLS))
+        try:
+            if mark == records.delimiter or (mark is None and records.delimiter == ";"):
+                raise ValueError("only the whole file can settle the decimal mark")
+            return _parsed(
+                records, layout.value_columns, float, na_values=MISSING, decimal=mark or "."
+            )
+        except ValueError:
+            return _numbers(
+                _parsed(records, layout.value_columns, object), records, layout, decimal
+            )
 
 
-def _read_values(
-    records: list[Record], layout: Layout, decimal: str | None, sampled: list[str]
-) -> np.ndarray:
-    delimiter = records[0].delimiter
-    mark = decimal or settled_decimal(sampled)
-    try:
-        if mark == delimiter or (mark is None and delimiter == ";"):
-            raise ValueError("only the whole file can settle the decimal mark")
-        return _parsed(records, layout, np.float64, na_values=MISSING, decimal=mark or ".")
-    except ValueError:
-        return _numbers(_parsed(records, layout, object), records, layout, decimal)
+def _column(records: Records, position: int) -> list[str]:
+    """Cutting a long line after its first cell spares reading the others."""
+    delimiter, texts = records.delimiter, records.texts.tolist()
+    if delimiter == " " or position or records[0].width <= _NARROW:
+        return list(
+            map(str.strip, _parsed(records, [position], object, na_filter=False)[:, 0].tolist())
+        )
+    cells = [text[: text.find(delimiter)].strip() for text in texts]
+    if (n_quotes := "".join(cells).count('"')) == 2 * len(cells) and all(map(_QUOTED, cells)):
+        return [cell[1:-1].strip() for cell in cells]  # as R writes them
+    for index in [i for i, cell in enumerate(cells) if '"' in cell] if n_quotes else ():
+        cells[index] = records[index].cells()[0].strip()
+    return cells
 
 
-def _parsed(records: list[Record], layout: Layout, cell_type: type, **options: Any) -> np.ndarray:
+def _parsed(records: Records, positions: list[int], cell_type: type, **options: Any) -> np.ndarray:
     """Going in pieces spares several copies of the whole, and lets threads share the work."""
-    cells: np.ndarray = np.empty((len(records), len(layout.value_columns)), cell_type)
-    height = max(1000, _PIECE_CELLS // records[0].width)
+    cells: np.ndarray = np.empty((len(records), len(positions)), cell_type)
+    height = max(1000, min(_PIECE_CELLS // records[0].width, -(-len(records) // 2)))
 
     def parse(start: int) -> None:
-        text = "\n".join(record.text for record in records[start : start + height])
+        text = "\n".join(records.texts[start : start + height].tolist())
         cells[start : start + height] = pd.read_csv(
             io.BytesIO(text.encode()),
-            sep=records[0].delimiter,
+            sep=records.delimiter,
             header=None,
-            usecols=layout.value_columns,
+            usecols=positions,
             dtype=cell_type,
             keep_default_na=False,
             skipinitialspace=True,
@@ -98,7 +114,7 @@ def _parsed(records: list[Record], layout: Layout, cell_type: type, **options: A
 
 
 def _numbers(
-    cells: np.ndarray, records: list[Record], layout: Layout, decimal: str | None
+    cells: np.ndarray, records: Records, layout: Layout, decimal: str | None
 ) -> np.ndarray:
     """Convert cells that pandas could not: each distinct spelling is looked at once."""
     codes, spellings = pd.factorize(cells.ravel())
@@ -106,7 +122,7 @@ def _numbers(
     def described(code: int) -> str:
         row, column = divmod(int(np.argmax(codes == code)), cells.shape[1])
         record = records[row]
-        name = "".join(f"row {record.cell(i)!r}, " for i in layout.id_columns[:1])
+        name = "".join(f"row {record.cells()[i]!r}, " for i in layout.id_columns[:1])
         label = layout.label(layout.value_columns[column])
         return f"{spellings[code]!r} on line {record.line} ({name}column {label})"
 
@@ -119,7 +135,7 @@ def _numbers(
         )
     if mark is None:
         # Semicolons hint at a decimal comma, under which 1.234 beside 987 is a count.
-        dots_may_group = records[0].delimiter == ";" and all(
+        dots_may_group = records.delimiter == ";" and all(
             _MAYBE_GROUPED.fullmatch(cell) for cell in spellings if "." in cell or cell.isdecimal()
         )
         dots_may_group &= any(cell.isdecimal() for cell in spellings)

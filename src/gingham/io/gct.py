@@ -18,7 +18,7 @@ def is_gct(lines: list[str]) -> bool:
 
 
 def parse_gct(lines: list[str], parse_table: Callable[..., Matrix]) -> Matrix:
-    records = find_records(lines)
+    records = list(find_records(lines))
     start = next(i for i, record in enumerate(records) if is_gct([record.text]))
     if len(records) < start + 3:
         raise InputError("it is a GCT file without a table. The file may be cut off")

@@ -64,8 +64,12 @@ def read_gmt(path: PathLike) -> dict[str, list[str]]:
 def parse_gene_sets(lines: list[str], path: PathLike) -> list[GeneSet]:
     if any(GAF_LINE.match(line) for line in lines[:200]):
         raise InputError(f"{path} is a GAF file. Give it as gene sets together with go-basic.obo.")
-    text = "\n".join(lines).lstrip()
-    sets = _from_json(text, path) if re.match(r'\{\s*"', text) else _from_table(lines, path)
+    start = re.search(r'^\s*\{\s*"', "\n".join(lines[:6]), re.MULTILINE)
+    sets = (
+        _from_json("\n".join(lines)[start.start() :].strip(), path)
+        if start
+        else _from_table(lines, path)
+    )
     if not (sets := pooled(sets)):
         raise InputError(
             f"{path} holds no gene set. Give a GMT file, whose lines have a name, a description "
@@ -88,7 +92,7 @@ def _from_json(text: str, path: PathLike) -> list[GeneSet]:
     try:
         entries = {
             name: one if isinstance(one, dict) else {"geneSymbols": one}
-            for name, one in json.loads(text).items()
+            for name, one in json.JSONDecoder().raw_decode(text)[0].items()
         }
         if not all(isinstance(one.get("geneSymbols"), list) for one in entries.values()):
             raise ValueError("each set needs a list, or MSigDB's geneSymbols")
@@ -103,7 +107,11 @@ def _from_json(text: str, path: PathLike) -> list[GeneSet]:
 def _from_table(lines: list[str], path: PathLike) -> list[GeneSet]:
     """The name's ending decides between GMT and GMX. Without one, the content must be plain."""
     endings = [suffix.lower() for suffix in Path(str(path)).suffixes]
-    records = find_records([line for line in lines if not line.startswith("#")], is_ragged=True)
+    try:
+        lines = ["" if line.startswith("#") else line for line in lines]
+        records = find_records(lines, is_ragged=".gmt" in endings)
+    except InputError as error:
+        raise InputError(f"Cannot read {path}: {error}.") from error
     rows = [_without_padding(cells_as_typed(record)) for record in records]
     while len(rows) > 1 and sum(map(bool, rows[0])) < 2:  # titles
         rows.pop(0)
@@ -205,6 +213,9 @@ def _from_terms(rows: list[Row], is_called_gmt: bool) -> list[GeneSet]:
     if term is None or gene is None or not columns[term]:
         return []
     pairs = [len(set(zip(columns[term], cells, strict=True))) for cells in columns]
+    is_listed = any(re.search("[,;/]", cell) for cell in columns[gene])
+    if pairs[term] == len(columns[term]) and not is_listed and (is_called_gmt or len(columns) > 3):
+        return []  # a GMT file whose first set is called "my set" and "target genes"
     described = [
         cells
         for i, cells in enumerate(columns)

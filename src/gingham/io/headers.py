@@ -101,7 +101,8 @@ def count_headers(rows: list[Row], numeric: list[int], margin: int) -> int:
         is_known = is_trait(corner) and (
             has_codes or corner.lower().startswith("age") or bool(words)
         )
-        if not (values and (len(words) == len(values) or is_known)):
+        is_empty = not (corner or values)
+        if not (is_empty or (values and (len(words) == len(values) or is_known))):
             break
         count += 1
     return count

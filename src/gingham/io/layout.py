@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from typing import Any
 
 from gingham.checks import InputError, some_of
@@ -80,15 +81,9 @@ def find_layout(rows: list[Row], above: list[Row], texts: set[int], hints: Hints
     margin = next((i for i in range(width) if any(row[i].strip() for row in rows)), 0)
     last = rows[max(1, len(rows) - 9) :]
     numeric = [i for i in range(margin, width) if any(is_number(row[i]) for row in last)]
-    has_header = hints.header
-    if has_header is None:
-        body = [row[margin:] for row in rows[1:]]
-        not_words = [i for i in range(width - margin) if not mostly_words([row[i] for row in body])]
-        has_header = is_header(
-            rows[0][margin:],
-            body,
-            sorted({*not_words, *(i - margin for i in numeric if i > margin)}),
-        )
+    has_header = (
+        _starts_with_header(rows, numeric, margin) if hints.header is None else hints.header
+    )
     n_headers = count_headers(rows, numeric, margin) if has_header else 0
     if len(rows) == n_headers:
         raise InputError("it has a header and no data")
@@ -99,14 +94,25 @@ def find_layout(rows: list[Row], above: list[Row], texts: set[int], hints: Hints
     first_value, ids = _id_columns(names, columns, is_text, margin, bool(has_header), hints)
     candidates = [i for i in range(first_value, width) if i not in ids]
     values = _value_columns(candidates, names, columns, is_text, texts, hints)
-    groups = [row for row in above[-2:] if has_header and _groups_columns(row, values)]
-    samples = [
-        i for i in values if any(cell.strip() for row in headers + rows for cell in row[i : i + 1])
-    ] or values
+    samples = [i for i in values if any(row[i].strip() for row in rows)] or values
+    # A line that groups the samples says nothing of the other columns.
+    grouped = {margin, *samples}
+    groups = [
+        [row[i] if i in grouped else "" for i in range(width)]
+        for row in above
+        if has_header and _groups_columns(row, values)
+    ]
     header = header_of(groups + headers, samples, margin)
-    for position in range(width if groups else 0):
-        header.names[position] = header.names[position] if position in samples else names[position]
+    header.names[margin] = header.names[margin] if margin in samples else names[margin]
     return Layout(n_headers, header, ids, values, sorted({*candidates} - {*values}))
+
+
+def _starts_with_header(rows: list[Row], numeric: list[int], margin: int) -> bool:
+    first, *body = (row[margin:] for row in rows)
+    not_words = (i for i in range(len(first)) if not mostly_words([row[i] for row in body]))
+    return is_header(
+        first, body, sorted({*not_words, *(i - margin for i in numeric if i > margin)})
+    )
 
 
 def _groups_columns(row: Row, values: list[int]) -> bool:
@@ -131,6 +137,8 @@ def _id_columns(
     ids = [margin] * has_names
     if hints.id_column is not None:
         ids = positions_of(hints.id_column, names)[:1]
+    elif not has_names and hints.row_names is None:
+        ids = [i for i, name in enumerate(names) if is_text[i] and by_name.is_id_label(name)][-1:]
     elif region and has_names:
         named = (i for i, name in enumerate(names) if i > region[-1] and by_name.is_id_label(name))
         ids = next(([i] for i in named if is_text[i] and len(set(columns[i])) > 1), region)
@@ -161,18 +169,15 @@ def _value_columns(
             numeric.append(position)
     values = numeric if hints.columns is not None else by_name.sample_columns(names, numeric)
     if hints.transpose and hints.columns is None:
-        values = [
-            i
-            for i in values
-            if not ((by_name.is_trait(names[i]) and not names[i].isupper()) or names[i] == "BMI")
-        ]
+        for _ in range(2):  # traits stand at either end, and a gene called rep among the others
+            values = list(dropwhile(lambda i: by_name.is_trait(names[i]), values))[::-1]
     if len(values) < 2 < len(numeric) - len(values):
         raise InputError(
             f"its numbers describe the genes, and are no samples: "
             f"{some_of([names[i] for i in numeric])}. To take some anyway, give --columns"
         )
     if not values:
-        raise InputError("it has no column of numbers")
+        raise InputError("it has no column of numbers. If it lists pairs of names, give --long")
     return values
 
 

@@ -1,5 +1,6 @@
 """What a stored run must hold for a report to be made of it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from gingham.bicluster import Bicluster
@@ -58,12 +59,13 @@ _RUN: dict[str, Any] = {
 }
 
 
-def check_run(run: Any, biclusters: list[Bicluster]) -> None:
-    """A truth file, or a list that was saved by hand, has no record of a matrix to check."""
-    _check(run, dict, "run")
-    if not {"input", "preparation"} & set(run):
-        return
-    _check(run, _RUN, "run")
+def check_types(run: Any) -> None:
+    """Any run opens if what it has is of the right type. One saved by hand may have little."""
+    _check(run, _RUN, "run", is_whole=False)
+
+
+def check_whole(run: dict[str, Any], biclusters: Sequence[Bicluster]) -> None:
+    _check(run, _RUN, "run", is_whole=True)
     described, record = run["input"], run["preparation"]
     n_rows, n_columns = shape = [len(described["row_names"]), len(described["column_names"])]
     needed = _TRANSFORMS.get(record["applied"], ["a known transform"]) + ["n_low_rows"] * (
@@ -95,21 +97,19 @@ def check_run(run: Any, biclusters: list[Bicluster]) -> None:
         raise InputError("its parts do not fit the size of its matrix")
 
 
-def _check(value: Any, expected: Any, where: str) -> None:
+def _check(value: Any, expected: Any, where: str, is_whole: bool) -> None:
     kind: Any = type(expected) if isinstance(expected, dict | list) else expected
-    if not isinstance(value, kind):
-        raise InputError(
-            f"{where} is unknown" if kind == () else f"{where} holds {str(value)[:40]!r}"
-        )
+    if kind == () and is_whole:
+        raise InputError(f"{where} is unknown")
+    if kind != () and not isinstance(value, kind):
+        raise InputError(f"{where} holds {str(value)[:40]!r}")
     if isinstance(expected, list):
         for item in {type(item): item for item in value}.values():
-            _check(item, expected[0], where)
+            _check(item, expected[0], where, is_whole)
     elif isinstance(expected, dict):
-        if lacking := [key for key in expected if key[-1] not in "?*" and key not in value]:
+        lacking = [key for key in expected if key[-1] not in "?*" and key not in value]
+        if lacking and is_whole:
             raise InputError(f"{where} lacks {lacking[0]}")
-        for key, item in value.items():
-            _check(
-                item,
-                expected.get(key, expected.get(f"{key}?", expected.get("*", object))),
-                f"{where}.{key}",
-            )
+        for key, item in dict(value).items():
+            own = expected.get(key, expected.get(f"{key}?", expected.get("*", object)))
+            _check(item, own, f"{where}.{key}", is_whole)

@@ -49,7 +49,14 @@ def load_gene_sets(source: Any, genes: GeneIndex) -> GeneSets:
         raise InputError(
             "An OBO file has no genes. Give a GAF file, or a table of its terms, with it."
         )
-    sets = with_ancestors(sets, terms) if terms else sets
+    if terms:
+        if absent := [
+            one.name for one in sets if one.name.startswith("GO:") and one.name not in terms
+        ]:
+            notes.append(
+                f"The ontology lacks {some_of(absent)}, whose genes count for no other term."
+            )
+        sets = with_ancestors(sets, terms)
     # The same set in two files counts once. Different ones of one name are told apart.
     sets = list({(one.name, tuple(one.genes)): one for one in sets}.values())
     names = told_apart(one.name for one in sets)

@@ -13,7 +13,7 @@ import numpy as np
 from gingham.bicluster import Bicluster
 from gingham.checks import InputError
 from gingham.io.files import PathLike, starts_with
-from gingham.io.schema import check_run
+from gingham.io.schema import check_types
 
 # Format 1 is all in JSON. Format 2 keeps what is known of each column in arrays beside it.
 FORMATS = (1, 2)
@@ -100,7 +100,7 @@ def from_json(text: str, path: PathLike) -> tuple[list[Bicluster], dict[str, Any
         if document["format"] == 2:
             _put_arrays(document, Path(path).with_name(ARRAYS_NAME))
         biclusters = [_bicluster(entry) for entry in document["biclusters"]]
-        check_run(document["run"], biclusters)
+        check_types(document["run"])
         return biclusters, document["run"]
     except KeyError as error:
         raise InputError(f"Cannot read {path} as a gingham result: it lacks {error}.") from error

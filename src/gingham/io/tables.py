@@ -1,15 +1,15 @@
 """The rectangle of records that holds a file's table, be it of numbers or of text."""
 
 import re
-from collections import Counter
-from collections.abc import Callable
 from typing import NamedTuple
+
+import numpy as np
 
 from gingham.checks import InputError
 from gingham.io.cells import is_missing, is_number, is_word
 from gingham.io.columns import is_id_label
 from gingham.io.files import PathLike, read_lines
-from gingham.io.records import COMMENT, Record, find_records, joined
+from gingham.io.records import Record, Records, find_records, joined
 from gingham.io.unpacking import unpacked
 from gingham.io.workbooks import is_workbook, read_sheet
 
@@ -21,7 +21,7 @@ class Table(NamedTuple):
     """The `records` are equally wide. The first is the header, if there is one."""
 
     titles: list[Record]
-    records: list[Record]
+    records: Records
     notes: list[str]
 
 
@@ -36,27 +36,26 @@ def table_of_numbers(lines: list[str]) -> Table:
     records, width = _records_and_width(lines)
     if width == 1:
         raise InputError("it has only one column, or a separator other than tab , ; | or space")
-    plain = [
-        one for one in records[-99:] if one.width >= width and not one.text.startswith(COMMENT)
-    ]
-    last_rows = [record.cells() for record in plain[-_LAST_ROWS:]]
+    full = np.flatnonzero((records.widths >= width) & ~records.is_comment)
+    last_rows = [record.cells() for record in records.part(full[-_LAST_ROWS:])]
     numeric = [i for i in range(1, width) if any(is_number(row[i]) for row in last_rows)]
     numeric = numeric or list(range(1, width))
     start = _start_of_numbers(records, width, numeric)
-    return _table(records, start, width, lambda record: _is_remark(record, width, numeric), False)
+    comments = (i for i in np.flatnonzero(records.is_comment).tolist() if i > start)
+    remarks = [i for i in comments if _is_remark(records[i], width, numeric)]
+    records = records.part(np.delete(np.arange(len(records)), remarks))
+    return _table(records, start, width, pads=False)
 
 
 def rows_of_text(lines: list[str], path: PathLike) -> list[Row]:
     """The rows without titles or empty columns. Short rows are padded."""
     try:
         records, width = _records_and_width(lines)
-        rows = [cells_as_typed(record) for record in records[:1000]]
+        rows = list(map(cells_as_typed, records.part(slice(1000))))
         start = next(
             (i for i, row in enumerate(rows) if not _is_title(row, rows[i + 1 :], width)), 0
         )
-        table = _table(
-            records, start, max(width, _filled_width(rows[start])), lambda _: False, True
-        )
+        table = _table(records, start, max(width, _filled_width(rows[start])), pads=True)
     except InputError as error:
         raise InputError(f"Cannot read {path}: {error}.") from error
     columns = zip(*map(cells_as_typed, table.records), strict=True)
@@ -73,61 +72,57 @@ def as_typed(cell: str) -> str:
     return re.sub(r"^'(?=\s*[=+@-])", "", cell)
 
 
-def _records_and_width(lines: list[str]) -> tuple[list[Record], int]:
-    if not (records := find_records(lines)):
+def _records_and_width(lines: list[str]) -> tuple[Records, int]:
+    if not len(records := find_records(lines)):
         raise InputError("it is empty")
-    plain = [record for record in records if not record.text.startswith(COMMENT)] or records
-    widths = Counter(record.width for record in plain[len(plain) // 3 :])
-    width = max(widths, key=lambda candidate: (widths[candidate], candidate))
+    plain = records if records.is_comment.all() else records.part(~records.is_comment)
+    widths, counts = np.unique(plain.widths[len(plain) // 3 :], return_counts=True)
+    width = int(widths[::-1][counts[::-1].argmax()])
     # Separators at the end of every row make no column, unless the header names one there.
     surplus = width - 1
-    for record in (one for one in plain if one.width == width):
-        surplus = min(surplus, len(record.text) - len(record.text.rstrip(record.delimiter)))
-        if not surplus:
+    for text in plain.texts[plain.widths == width]:
+        if not (surplus := min(surplus, len(text) - len(text.rstrip(records.delimiter)))):
             return records, width
-    named = (_filled_width(record.cells()) for record in records[:100] if record.width <= width + 1)
-    return records, min(max([width - surplus, *named]), width)
+    first = (record for record in records.part(slice(100)) if record.width <= width + 1)
+    return records, min(
+        max([width - surplus, *(_filled_width(one.cells()) for one in first)]), width
+    )
 
 
 def _filled_width(row: Row) -> int:
     return max((i + 1 for i, cell in enumerate(row) if cell.strip()), default=0)
 
 
-def _table(
-    records: list[Record], start: int, width: int, is_remark: Callable[[Record], bool], pads: bool
-) -> Table:
-    first, notes = records[start], []
-    body = [
-        record if record.width == width else _fitted(record, width, pads)
-        for record in records[start + 1 :]
-        if not (record.text.startswith(COMMENT) and is_remark(record))
-    ]
-    names = first.cells()
-    # R leaves out the corner, and a spreadsheet then pads the header at its other end.
-    is_padded = first.width >= width and names[0].strip() and not is_id_label(names[0])
-    is_padded = (
-        is_padded and _filled_width(names) == width - 1 and all(map(is_word, names[: width - 1]))
-    )
-    if is_padded and width > 2 and all(one.cell(width - 1).strip() for one in body[:3]):
+def _table(records: Records, start: int, width: int, pads: bool) -> Table:
+    table, notes = records.part(slice(start, None)), []
+    for index in (np.flatnonzero(table.widths[1:] != width) + 1).tolist():
+        table[index] = _fitted(table[index], width, pads)
+    names = (first := table[0]).cells()
+    if is_padded := _is_padded_short_header(names, table.part(slice(1, 4)), width):
         notes.append("The header ends a cell early, so it was moved right, as R's headers are.")
-    if notes or first.width == width - 1:
-        first = first._replace(text=joined(["", *names[: width - 1]], first.delimiter), width=width)
-        first = first._replace(
-            text='""' * (first.delimiter == " " and first.text[0] == " ") + first.text
+    if is_padded or first.width == width - 1:
+        table[0] = first._replace(
+            text=joined(["", *names[: width - 1]], first.delimiter), width=width
         )
-    return Table(records[:start], [_fitted(first, width, pads), *body], notes)
+    else:
+        table[0] = _fitted(first, width, pads)
+    return Table(list(records.part(slice(start))), table, notes)
+
+
+def _is_padded_short_header(names: Row, below: Records, width: int) -> bool:
+    """R leaves out the corner, and a spreadsheet then pads the header at its other end."""
+    if len(names) < width or width < 3 or _filled_width(names) != width - 1:
+        return False
+    are_names = all(map(is_word, names[: width - 1])) and not is_id_label(names[0])
+    return are_names and all(record.cells()[-1].strip() for record in below)
 
 
 def _fitted(record: Record, width: int, pads: bool) -> Record:
-    cells = record.cells()
     if record.width == width:
         return record
-    if _filled_width(cells) <= width and (pads or record.width > width):
-        cells = (cells + [""] * width)[:width]
-        is_spaced = record.delimiter == " "
-        text = joined(cells[: _filled_width(cells)] if is_spaced else cells, record.delimiter)
+    if _filled_width(cells := record.cells()) <= width and (pads or record.width > width):
         return record._replace(
-            text=text + ' ""' * is_spaced * (width - _filled_width(cells)), width=width
+            text=joined((cells + [""] * width)[:width], record.delimiter), width=width
         )
     cause = ". The file may be cut off" if record.width < width else ""
     raise InputError(
@@ -136,7 +131,7 @@ def _fitted(record: Record, width: int, pads: bool) -> Record:
     )
 
 
-def _start_of_numbers(records: list[Record], width: int, numeric: list[int]) -> int:
+def _start_of_numbers(records: Records, width: int, numeric: list[int]) -> int:
     """The header, or else the first data row."""
     doubtful = None  # could be the header or a data row, unless a plainer header follows
     for position, record in enumerate(records):
@@ -147,7 +142,7 @@ def _start_of_numbers(records: list[Record], width: int, numeric: list[int]) -> 
         values = [row[i - is_short] for i in numeric]
         if not any(map(str.strip, values)):
             continue
-        if record.text.startswith(COMMENT) or (is_short and any(map(is_word, values))):
+        if records.is_comment[position] or (is_short and any(map(is_word, values))):
             doubtful = position
         elif is_short or not all(map(str.strip, values)):
             doubtful = position if doubtful is None or all(map(is_word, values[:2])) else doubtful

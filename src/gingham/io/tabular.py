@@ -6,7 +6,8 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from gingham.checks import InputError, counted, some_of
+from gingham.checks import InputError, some_of
+from gingham.io.cells import to_number
 from gingham.io.columns import TOTAL, decoy_flags, is_symbol_label
 from gingham.io.layout import Hints, Layout, Row, find_layout
 from gingham.matrix import Matrix
@@ -55,7 +56,7 @@ def wide_matrix(grid: Grid, hints: Hints) -> Matrix:
         values, samples = values[:, ~is_padding], samples[~is_padding]
 
     def of_rows(texts: list[str]) -> list[str]:
-        return [texts[row] for row in rows.tolist()]
+        return np.array(texts, dtype=object)[rows].tolist()
 
     genes = of_rows(ids) if layout.id_columns else None
     notes += _notes(layout, genes, hints)
@@ -73,17 +74,24 @@ def _ids(grid: Grid, layout: Layout) -> list[str]:
     first, *places = (grid.texts(position) for position in layout.id_columns or [0])
     if not places:
         return first
+    places = [[_coordinate(cell) for cell in cells] for cells in places]
     return [
         f"{chromosome}:{'-'.join(ends)}" for chromosome, *ends in zip(first, *places, strict=True)
     ]
 
 
+def _coordinate(cell: str) -> str:
+    """R writes 100000 as 1e+05, and a spreadsheet groups its digits."""
+    numbers = () if cell.isdecimal() else (to_number(cell, mark) for mark in ".,")
+    return next((f"{number:.0f}" for number in numbers if number and number % 1 == 0), cell)
+
+
 def _gene_rows(grid: Grid, layout: Layout, ids: list[str], notes: list[str]) -> np.ndarray:
     is_gene = np.arange(len(ids)) >= layout.n_headers
     if layout.id_columns:
-        is_gene[[i for i, name in enumerate(ids) if _NOT_A_GENE.fullmatch(name)]] = False
+        is_gene &= ~np.fromiter(map(bool, map(_NOT_A_GENE.fullmatch, ids)), bool, len(ids))
         last = len(ids) - 1
-        while last > 0 and (TOTAL.fullmatch(ids[last]) or not is_gene[last]):
+        while last > 0 and (TOTAL.fullmatch(ids[last].partition(":")[0]) or not is_gene[last]):
             is_gene[last], last = False, last - 1
     for position in set(decoy_flags(layout.header.names)) & set(layout.other_columns):
         is_gene &= np.array(grid.texts(position)) != "+"
@@ -120,7 +128,7 @@ def _notes(layout: Layout, ids: list[str] | None, hints: Hints) -> list[str]:
         one for one in numbered if _DATE.fullmatch(one) or (are_few and _SERIAL_DATE.fullmatch(one))
     ]:
         notes.append(
-            f"{counted(len(dates), 'row name')} look like dates, so a spreadsheet probably altered "
-            f"them: {some_of(dates)}. They are kept as they are.".replace("name look", "name looks")
+            "Some row names look like dates, so a spreadsheet probably altered them: "
+            f"{some_of(dates)}. They are kept as they are."
         )
     return notes

@@ -20,7 +20,7 @@ PathLike = str | os.PathLike[str]
 MAX_TEXT_BYTES = 2 * 10**9
 _MOST_GROWTH = 30  # times its packed size, for what unpacks to more than any text may
 _MOST_LAYERS, _MOST_MEMBERS = 4, 200_000
-_HEAD_BYTES = 512
+_HEAD_BYTES, _STEP = 512, 1 << 24
 # Zip files that are formats of their own: xlsx, ods, and SciPy's sparse npz.
 _ZIPPED_FORMATS = {"[Content_Types].xml", "mimetype", "format.npy"}
 
@@ -77,9 +77,11 @@ def head(path: PathLike) -> bytes:
 
 def pieces(path: PathLike, limit: int | None = None) -> Iterator[bytes]:
     """The content, decompressed if it is gzip, bzip2, xz or Zstandard."""
+    # Text is wanted whole, which one read gives without a copy.
+    step = _STEP if limit or not Path(path).is_file() else max(_STEP, Path(path).stat().st_size)
     limit, size = limit or MAX_TEXT_BYTES, 0
     with _decompressed(path) as stream:
-        while size <= limit >= Path(path).stat().st_size and (piece := stream.read(1 << 24)):
+        while size <= limit >= Path(path).stat().st_size and (piece := stream.read(step)):
             size += len(piece)
             yield piece
     if max(size, Path(path).stat().st_size) > limit:

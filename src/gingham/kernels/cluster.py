@@ -1,6 +1,7 @@
 """Whole searches and parts of an atlas as joblib tasks: on threads here, or on a Dask cluster."""
 
 import asyncio
+import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -75,8 +76,8 @@ def is_lost(client: Any) -> bool:
     return client.status != "running" or client.scheduler_comm.closed()
 
 
-def connect(address: str) -> Any:
-    """A client, to be used in a `with` statement."""
+@contextmanager
+def connect(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError as error:
@@ -84,6 +85,14 @@ def connect(address: str) -> Any:
             'A cluster needs Dask. Install it with: pip install "dask[distributed]"'
         ) from error
     try:
-        return Client(address, timeout=10)
+        client = Client(address, timeout=10)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
+    silenced = logging.root.manager.disable
+    try:
+        yield client
+    finally:
+        # Closing a client that is trying to reconnect would log a traceback.
+        logging.disable(logging.CRITICAL)
+        client.close()
+        logging.disable(silenced)
