@@ -10,7 +10,7 @@ import pandas as pd
 from harness import DATA, main, report, yardstick
 
 from gingham.study import read_suite, run_study
-from gingham.study.contestants import PAPER_SETTINGS
+from gingham.study.contestants import PAPERS_METHODS
 from gingham.study.statistics import rank_table
 
 
@@ -36,7 +36,7 @@ def full():
             print(score, scores.pivot_table(score, "method", "filter").round(3), sep="\n")
         print(cells.groupby("method")[["n_biclusters", "seconds"]].mean().round(2))
         tests = rank_table(
-            scores[scores.method.isin(PAPER_SETTINGS)], ["none", "asr", "vet"], "rows"
+            scores[scores.method.isin(PAPERS_METHODS)], ["none", "asr", "vet"], "rows"
         )
         print(
             pd.DataFrame(

@@ -197,11 +197,11 @@ METHODS = {
 DEFAULT_METHOD = "auto"
 
 
-def make_estimator(name: str, parameters: dict[str, Any]) -> Any:
+def make_estimator(name: str, parameters: dict[str, Any], published: bool = False) -> Any:
     method = METHODS.get(name.lower().replace("_", "-"))
     if method is None:
         raise InputError(f"There is no method {name!r}. Choose from {', '.join(METHODS)}.")
-    estimator = method.load()()
+    estimator = method.load().published() if published else method.load()()
     known = estimator.get_params(deep=False)
     for parameter in parameters:
         if parameter not in known:

@@ -1,10 +1,11 @@
 import math
+import tracemalloc
 from fractions import Fraction
 from itertools import combinations, permutations, product
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import sparse, stats
 
 from gingham import Bicluster, BicPAMS, InputError
 from gingham.datasets import make_biclusters
@@ -13,7 +14,7 @@ from gingham.methods.bicpams.coherency import COHERENCIES
 from gingham.methods.bicpams.mapping import map_values
 from gingham.methods.bicpams.significance import log_p_value
 from gingham.methods.counting import log_binomial_tail
-from gingham.metrics import recovery
+from gingham.metrics import recovery, relevance
 
 EXHAUSTIVE = {
     "discretization": "none",
@@ -232,7 +233,18 @@ def test_overlapping_biclusters_merge_and_similar_ones_are_filtered():
     values[:20, :10] = np.arange(10) % 6
     constant = COHERENCIES["constant"]
     mapped = map_values(values, constant, 6, "auto", "auto", "auto")
-    closer = Closer(mapped, constant, 6, 0.7, 0.8, 2, 2, extend=False, adapt_tolerance=False)
+    closer = Closer(
+        mapped,
+        mapped.levels.shape,
+        constant,
+        6,
+        0.7,
+        0.8,
+        2,
+        2,
+        extend=False,
+        adapt_tolerance=False,
+    )
     left, right, narrow = (
         closer.close(np.arange(20), np.arange(*span)) for span in [(0, 9), (1, 10), (0, 4)]
     )
@@ -264,3 +276,76 @@ def test_the_tolerance_stays_fixed_among_correlated_columns():
     values = np.outer(rng.normal(size=150), rng.choice([-1, 1], 20)) + rng.normal(size=(150, 20))
     adapted, fixed = (fit(values, adapt_tolerance=choice, n_patterns=5) for choice in (True, False))
     assert list(adapted) == list(fixed) != []
+
+
+def plaid_case(seed, n_shared_rows=12, n_shared_columns=5):
+    """Three layers of 30 × 14 in noise. Each overlaps the next, and there they add."""
+    rng = np.random.default_rng(seed)
+    sums, truth = np.zeros((300, 80)), []
+    for number in range(3):
+        rows = np.arange(30) + number * (30 - n_shared_rows)
+        columns = np.arange(14) + number * (14 - n_shared_columns)
+        sums[np.ix_(rows, columns)] += rng.choice([-1, 1], 14) * rng.uniform(1, 2.5, 14)
+        truth.append(Bicluster(rows, columns))
+    return np.where(sums != 0, rng.normal(sums, 0.08), rng.normal(size=sums.shape)), truth
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_plaid_model_rejoins_layers_that_add_up(seed):
+    values, truth = plaid_case(seed)
+    plain, plaid = (BicPAMS(coherency=one).fit(values).result_ for one in ("constant", "plaid"))
+    assert recovery(plain, truth, "cells") < 0.8
+    assert min(recovery(plaid, truth, "cells"), relevance(plaid, truth, "cells")) > 0.95
+
+
+def test_the_plaid_model_leaves_out_a_corner_that_nothing_explains():
+    values, truth = plaid_case(0, 0, 0)
+    values[:12, :6] = np.random.default_rng(1).normal(size=(12, 6))
+    found = BicPAMS(coherency="plaid").fit(values).result_
+    assert recovery(found, truth[1:], "cells") > 0.95
+    assert not any({0, 29} <= set(one.rows) and {0, 13} <= set(one.columns) for one in found)
+
+
+def network_case(n_nodes, seed, n_modules=3, degree=10):
+    """Modules of 20 × 12 nodes that lack 3% of their edges, among random weighted edges."""
+    rng = np.random.default_rng(seed)
+    ends = rng.integers(n_nodes, size=(2, n_nodes * degree))
+    weights = sparse.coo_array((rng.normal(size=ends.shape[1]), ends), (n_nodes, n_nodes)).tolil()
+    truth = []
+    for _ in range(n_modules):
+        rows, columns = (np.sort(rng.choice(n_nodes, size, replace=False)) for size in (20, 12))
+        block = rng.normal(rng.normal(size=12), 0.03, (20, 12)) * (rng.random((20, 12)) > 0.03)
+        weights[np.ix_(rows, columns)] = block
+        truth.append(Bicluster(rows, columns))
+    return weights.tocsr(), truth
+
+
+def test_modules_of_a_sparse_network_are_found_without_making_it_dense():
+    weights, truth = network_case(20_000, 0)
+    tracemalloc.start()
+    found = BicPAMS(network=True).fit(weights).result_
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert min(recovery(found, truth, "cells"), relevance(found, truth, "cells")) > 0.95
+    assert peak < 20_000**2 / 2  # under half a byte a cell
+
+
+def test_a_network_without_modules_has_none():
+    for degree in (0, 10, 40):
+        assert not BicPAMS(network=True).fit(network_case(400, 1, 0, degree)[0]).result_
+
+
+def test_a_clique_of_an_unweighted_network_is_whole_despite_its_empty_diagonal():
+    links = (network_case(1000, 2, 0)[0] != 0).toarray()
+    links[100:115, 100:115] = True
+    links = (links | links.T) & ~np.eye(1000, dtype=bool)
+    found = BicPAMS(network=True).fit(sparse.csr_array(links)).result_
+    assert list(found) == [Bicluster(range(100, 115), range(100, 115))]
+
+
+def test_the_published_form_passes_on_the_variants_of_the_best_patterns():
+    frame, truth = make_biclusters(
+        (200, 100), 3, size=(20, 20), pattern="column-constant", noise=0, random_state=0
+    )
+    assert relevance(BicPAMS.published().fit(frame).result_, truth) > 0.7
+    assert relevance(BicPAMS.published(selection="distinct").fit(frame).result_, truth) < 0.6

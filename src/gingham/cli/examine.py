@@ -91,4 +91,12 @@ def methods(
 
     estimator = make_estimator(name, {})
     print(getdoc(estimator), end="\n\n")
-    print_table(["parameter", "default"], estimator.get_params().items())
+    form = estimator.published_form
+    published = form.parameters if form else {}
+    print_table(
+        ["parameter", "default", "--published"][: 3 if published else 2],
+        (
+            (name, value, published.get(name, ""))[: 3 if published else 2]
+            for name, value in estimator.get_params().items()
+        ),
+    )

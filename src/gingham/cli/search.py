@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import gingham
-from gingham.catalog import DEFAULT_METHOD, make_estimator
+from gingham.catalog import DEFAULT_METHOD
 from gingham.cli import options
 from gingham.cli.console import explaining_compilation, note, printable
 from gingham.cli.known import Known
+from gingham.cli.methods import named_method
 from gingham.cli.source import Source
 
 if TYPE_CHECKING:
@@ -24,8 +25,17 @@ def run(
     matrix: options.MatrixPath,
     output: options.Output,
     method: Annotated[
-        str, Option("--method", "-m", metavar="NAME", help="See `gingham methods`.")
+        str,
+        Option(
+            "--method",
+            "-m",
+            metavar="NAME",
+            help="See `gingham methods`; or FILE.py:NAME for your own.",
+        ),
     ] = DEFAULT_METHOD,
+    published: Annotated[
+        bool, Option("--published", help="Run the method as its authors published it.")
+    ] = False,
     parameter: Annotated[
         list[str] | None,
         Option("--parameter", "-p", metavar="NAME=VALUE", help="Set a parameter of the method."),
@@ -53,8 +63,7 @@ def run(
 
     _check_output(output, overwrite)
     parameters = options.parse_parameters(parameter or [])
-    estimator = make_estimator(method, parameters)
-    estimator.check_parameters()
+    estimator = named_method(method, parameters, published)
     with on_cluster(scheduler):
         with sharing_work(jobs), running_kernels():
             data = source.prepare(source.read(matrix), estimator, known.annotations, adjust)

@@ -1,8 +1,5 @@
 """The commands for comparing methods."""
 
-import os
-import sys
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,6 +9,7 @@ import gingham
 from gingham.checks import InputError, check_choice, counted
 from gingham.cli import options
 from gingham.cli.console import note, print_table, printable
+from gingham.cli.methods import changed, imported
 
 
 def study(
@@ -37,7 +35,7 @@ def study(
     ] = None,
     paper_settings: Annotated[
         bool,
-        Option("--paper-settings/--own-defaults", help="For the paper's eight methods."),
+        Option("--published/--own-defaults", "--paper-settings", help="The form of each method."),
     ] = True,
     repeats: Annotated[int, Option(metavar="N", help="With other seeds and shuffles.")] = 1,
     shuffle: Annotated[bool, Option(help="Put rows and columns in random order.")] = True,
@@ -100,7 +98,7 @@ def _methods(labels: list[str], settings: list[str], paper_settings: bool) -> di
     methods, unused = {}, set(shared)
     for label in labels:
         name, *own = label.split() or [""]
-        method = _imported(name) if ":" in name else configured(name, {}, paper_settings)
+        method = imported(name) if ":" in name else configured(name, paper_settings)
         known = method.get_params() if hasattr(method, "get_params") else {}
         changes = {}
         for key, value in shared.items():
@@ -109,23 +107,7 @@ def _methods(labels: list[str], settings: list[str], paper_settings: bool) -> di
                 changes[parameter] = value
                 unused.discard(key)
         changes |= options.parse_parameters(own)
-        if unknown := changes.keys() - known:
-            raise InputError(f"{name} has no parameter {min(unknown)!r}.")
-        methods[label if ":" in name or own else name.lower()] = (
-            method.set_params(**changes) if changes else method
-        )
+        methods[label if ":" in name or own else name.lower()] = changed(method, name, changes)
     if unused:
         raise InputError(f"No method of the study has the parameter {min(unused)!r}.")
     return methods
-
-
-def _imported(name: str) -> Any:
-    """MODULE is a dotted name, or the path of a Python file."""
-    module, _, attribute = name.rpartition(":")
-    is_file = module.endswith(".py")
-    sys.path.insert(0, os.path.abspath(Path(module).parent if is_file else "."))
-    try:
-        found = getattr(import_module(Path(module).stem if is_file else module), attribute)
-    except (ImportError, AttributeError, ValueError, SyntaxError) as error:
-        raise InputError(f"Cannot load the method {name}: {error}") from error
-    return found() if isinstance(found, type) else found

@@ -21,6 +21,7 @@ _RUN: dict[str, Any] = {
     "method": _TEXT,
     "parameters": dict,
     "seed": object,
+    "modifications?": [str],
     "notes": [str],
     "input": {
         "source": _TEXT,

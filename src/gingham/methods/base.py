@@ -11,6 +11,7 @@ from gingham.checks import MOST_REPEATS, InputError, check_count, check_memory, 
 from gingham.io.stored import plain
 from gingham.kernels.threads import running_kernels, thread_count
 from gingham.matrix import Matrix, submatrix
+from gingham.methods.published import PublishedForm
 from gingham.prepare import Prepared, prepare
 from gingham.result import Biclustering
 from gingham.scoring.activity import with_activity
@@ -29,6 +30,14 @@ class Biclusterer(BiclusterMixin, BaseEstimator, ABC):
     uses_constant_lines: ClassVar[bool] = False
     samples_cells: ClassVar[bool] = False  # in an atlas; the other cells are scored afterwards
     ranks_its_output: ClassVar[bool] = False  # as the combined ranking would
+    published_form: ClassVar[PublishedForm | None] = None
+
+    @classmethod
+    def published(cls, **parameters: Any) -> Self:
+        """The method as its authors published it, with these parameters changed."""
+        if cls.published_form is None:
+            raise InputError(f"{cls.__name__} has no published form.")
+        return cls(**cls.published_form.parameters | parameters)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Search `X`, which has genes in rows and samples in columns."""
@@ -109,7 +118,10 @@ def describe(estimator: Any) -> dict[str, Any]:
         if name != "n_jobs"  # it never changes the result
     }
     seed = parameters.pop("random_state", None)
-    return {"method": type(estimator).__name__, "parameters": parameters, "seed": seed}
+    entries = {"method": type(estimator).__name__, "parameters": parameters, "seed": seed}
+    if form := getattr(estimator, "published_form", None):
+        entries["modifications"] = form.modifications(parameters)
+    return entries
 
 
 def _is_table(value: Any) -> bool:

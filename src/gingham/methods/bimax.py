@@ -13,6 +13,7 @@ from gingham.matrix import Values, slabs
 from gingham.methods.base import Biclusterer
 from gingham.methods.counting import log_choose
 from gingham.methods.itemsets import Limits, closed_itemsets
+from gingham.methods.published import PublishedForm
 from gingham.methods.seed_pairs import without_overlaps
 from gingham.methods.symbols import Block, Symbols, few_values
 from gingham.prepare import Prepared
@@ -45,6 +46,13 @@ class Bimax(Biclusterer):
     """
 
     uses_constant_lines = True
+
+    published_form = PublishedForm(
+        {
+            "blocks are distinct, and sorted by significance": {"max_overlap": 1},
+            "blocks of continuous data may hold a few zeros": {"refine": False},
+        },
+    )
 
     max_biclusters: int = 100
     min_rows: int = 2

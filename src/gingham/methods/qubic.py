@@ -12,6 +12,7 @@ from gingham.checks import InputError, check_choice, check_count, check_number
 from gingham.matrix import Values, slabs
 from gingham.methods.base import Biclusterer
 from gingham.methods.levels import signed_levels
+from gingham.methods.published import PublishedForm
 from gingham.methods.seed_pairs import FEW_ROWS, SeedRule, grow_core, without_overlaps
 from gingham.methods.symbols import Block, Symbols
 from gingham.prepare import Prepared
@@ -42,6 +43,17 @@ class QUBIC(Biclusterer):
     refine : choose the columns and the rows again in turn, from the core; not published
     discretize : False takes the values as symbols: whole numbers, with 0 for unremarkable
     """
+
+    published_form = PublishedForm(
+        {
+            "biclusters are refined, and sorted by significance": {"refine": False},
+            "the tails and the least width are not the paper's": {
+                "quantile": 0.06,
+                "min_columns": None,
+            },
+            "near copies are dropped": {"max_overlap": 1},
+        },
+    )
 
     max_biclusters: int = 100
     quantile: float = 0.2

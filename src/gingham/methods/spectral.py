@@ -13,6 +13,7 @@ from gingham.bicluster import Bicluster, as_biclusters
 from gingham.checks import InputError, check_choice, check_count
 from gingham.matrix import dense
 from gingham.methods.base import Biclusterer
+from gingham.methods.published import PublishedForm
 from gingham.prepare import Prepared
 
 _USUAL_COUNT = 3
@@ -20,6 +21,8 @@ _USUAL_COUNT = 3
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _Spectral(Biclusterer):
+    published_form = PublishedForm()
+
     n_init: int = 10
     random_state: Any = None
 

@@ -113,11 +113,15 @@ class Methods:
             if value is not None
         ]
         settings += [f"seed {run['seed']}"] * (run["seed"] is not None)
+        changes = run.get("modifications")
         yield (
-            f"Biclusters were sought with {method.estimator if method else run['method']}"
-            f"{self._cite(method.paper if method else '')} in gingham {run['version']}"
-            + (f" ({', '.join(settings)})." if settings else ".")
+            f"Biclusters were sought with {'a modified form of ' * bool(changes)}"
+            f"{method.estimator if method else run['method']}"
+            f"{self._cite(method.paper if method else '')}{', as published,' * (changes == [])}"
+            f" in gingham {run['version']}" + (f" ({', '.join(settings)})." if settings else ".")
         )
+        if changes:
+            yield f"Unlike in the published method, {'; '.join(changes)}."
 
     def _selection(self) -> Iterator[str]:
         result, ranking = self._result, self._run.get("ranking", {"by": "none", "top": None})

@@ -5,60 +5,11 @@ from typing import Any, NamedTuple
 
 from gingham.catalog import label_of, make_estimator
 from gingham.checks import InputError
-from gingham.methods.base import Biclusterer
+from gingham.methods.base import Biclusterer, describe
 from gingham.study.identity import identity_of, pack
 
-# Dale et al. ran each reference program at its own defaults, but for a few settings. Where
-# gingham's defaults depart from the published method, these restore it.
-PAPER_SETTINGS: dict[str, dict[str, Any]] = {
-    "bicpams": {
-        "normalization": "rows",
-        "discretization": "gaussian",
-        "removed_symbols": "zero-entries",
-        "relaxation": 0,
-        "min_columns": 4,
-        "patterns_per_start": 50,
-        "masked_share": 0.3,
-        "extend": False,
-        "max_p_value": None,
-    },
-    "cc": {"search": "published", "n_biclusters": 20, "max_msr": 0.1},
-    "fabia": {"n_biclusters": 20, "extraction": "threshold", "unit": 1},
-    "floc": {"search": "published", "n_biclusters": 20},
-    "isa": {
-        "center": "mean",
-        "row_direction": "updown",
-        "prefer": "strict",
-        "min_rows": 1,
-        "min_columns": 1,
-    },
-    "opsm": {
-        "beam_width": 10,
-        "report": "per-width",
-        "refine": False,
-        "ties": "position",
-        "min_rows": 2,
-        "min_columns": 2,
-        "max_width": None,
-    },
-    "ppm": {
-        "n_biclusters": 20,
-        "init": "kmeans",
-        "n_init": 1,
-        "effects": "zero-sum",
-        "membership_prior": 0.5,
-        "cell_penalty": 0,
-        "center": "overall",
-    },
-    "unibic": {
-        "refine": False,
-        "n_parts": 4,
-        "min_columns": None,
-        "max_overlap": 1,
-        "omit_usual": False,
-    },
-}
-DEFAULT_METHODS = (*PAPER_SETTINGS, "rocc", "auto")
+PAPERS_METHODS = ("bicpams", "cc", "fabia", "floc", "isa", "opsm", "ppm", "unibic")
+DEFAULT_METHODS = (*PAPERS_METHODS, "rocc", "auto")
 
 
 class Contestant(NamedTuple):
@@ -70,10 +21,10 @@ class Contestant(NamedTuple):
     identity: str
 
 
-def configured(name: str, parameters: dict[str, Any], paper_settings: bool) -> Any:
+def configured(name: str, paper_settings: bool) -> Any:
+    """In its published form, if that is asked for and it has one."""
     estimator = make_estimator(name, {})
-    published = PAPER_SETTINGS.get(label_of(estimator), {}) if paper_settings else {}
-    return make_estimator(name, published | parameters)
+    return estimator.published() if paper_settings and estimator.published_form else estimator
 
 
 def as_contestants(methods: Any, paper_settings: bool) -> list[Contestant]:
@@ -87,7 +38,7 @@ def as_contestants(methods: Any, paper_settings: bool) -> list[Contestant]:
     contestants: dict[str, Contestant] = {}
     for label, method in labelled:
         if isinstance(method, str):
-            method = configured(method, {}, paper_settings)
+            method = configured(method, paper_settings)
         elif isinstance(method, type):
             method = method()
         if not (callable(method) or hasattr(method, "get_params")):
@@ -99,11 +50,18 @@ def as_contestants(methods: Any, paper_settings: bool) -> list[Contestant]:
         label = str(label or label_of(method))
         if label in contestants:
             raise InputError(f"Two methods are called {label!r}. Give them labels of their own.")
-        description = (
-            " ".join(repr(method).split()) if hasattr(method, "get_params") else "a function"
-        )
         packed = pack(method)
-        contestants[label] = Contestant(label, description, packed, identity_of(method, packed))
+        contestants[label] = Contestant(
+            label, _described(method), packed, identity_of(method, packed)
+        )
     if not contestants:
         raise InputError("The study has no method.")
     return list(contestants.values())
+
+
+def _described(method: Any) -> str:
+    if not hasattr(method, "get_params"):
+        return "a function"
+    changes = describe(method).get("modifications")
+    form = f", modified: {'; '.join(changes)}" if changes else ", as published" * (changes == [])
+    return " ".join(repr(method).split()) + form

@@ -5,7 +5,7 @@ import pandas as pd
 from gingham.report.html import templates
 from gingham.study import figures, statistics
 from gingham.study.conclusion import conclusion, match_table
-from gingham.study.contestants import PAPER_SETTINGS, Contestant
+from gingham.study.contestants import PAPERS_METHODS, Contestant
 
 
 def render_study(
@@ -18,7 +18,7 @@ def render_study(
         for name, count in unfinished.method.value_counts().items()
     }
     marked = scores.assign(method=scores.method.map(lambda name: name + " †" * (name in failures)))
-    fields, in_paper = {"all methods": marked}, marked[scores.method.isin(PAPER_SETTINGS)]
+    fields, in_paper = {"all methods": marked}, marked[scores.method.isin(PAPERS_METHODS)]
     if 1 < in_paper.method.nunique() < len(contestants):
         fields["the paper's methods"] = in_paper
     matches = match_table(scores, "none")

@@ -63,8 +63,8 @@ def run_study(
         or None to generate a suite
     folder : where to write. Cells that it holds already are not run again
     methods : names, estimators, or functions from an array to biclusters; or {label: method}
-    paper_settings : run the paper's eight methods, where given by name, in their published
-        form, and not at gingham's defaults
+    paper_settings : run a method that is given by name in its published form, if it has one,
+        and not at gingham's defaults
     repeats, random_state : repeat r shuffles and seeds with random_state + r - 1
     shuffle : put the rows and columns in random order first
     time_limit : seconds for one cell

@@ -28,6 +28,7 @@ class Closer:
     """A cell agrees with a profile if it lies within `reach` symbols of it."""
 
     mapped: Mapped
+    whole_shape: tuple[int, int]  # of the matrix, of which `mapped` may be a part
     coherency: Coherency
     n_symbols: int
     reach: float
@@ -124,10 +125,10 @@ class Closer:
     def _scored(
         self, rows: np.ndarray, columns: np.ndarray, profile: np.ndarray, agrees: np.ndarray
     ) -> Bicluster:
-        (n_rows, n_columns), width = self.mapped.levels.shape, len(columns)
+        (n_rows, n_columns), width = self.whole_shape, len(columns)
         floor = self.coherency.least_chance(self._tolerance(width), width)
         matches = agrees[rows].sum(axis=1)
-        log_p = log_p_value(matches, np.maximum(agrees.mean(axis=0), floor), n_rows)
+        log_p = log_p_value(matches, np.maximum(agrees.sum(axis=0) / n_rows, floor), n_rows)
         log_p += log_choose(n_columns, width) + self.coherency.log_profiles(width, self.n_symbols)
         place = np.ix_(rows, columns)
         signs = self.coherency.signs(self.mapped.levels[place], profile)

@@ -22,6 +22,7 @@ class Coherency:
     is_ordinal = False
     keeps_zero = False
     needs_equal_steps = False
+    adds_up = False  # do overlapping patterns?
 
     def level_rows(self, values: np.ndarray) -> np.ndarray:
         """Take out a difference between rows that the assumption ignores anyway."""
@@ -53,6 +54,10 @@ class ConstantOverall(Coherency):
 
     def log_profiles(self, width: int, n_symbols: int) -> float:
         return math.log(n_symbols)
+
+
+class Plaid(Coherency):
+    needs_equal_steps = adds_up = True
 
 
 class Additive(Coherency):
@@ -127,4 +132,5 @@ COHERENCIES = {
     "multiplicative": Multiplicative(),
     "symmetric": Symmetric(),
     "order-preserving": OrderPreserving(),
+    "plaid": Plaid(),
 }

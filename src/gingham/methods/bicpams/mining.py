@@ -8,11 +8,11 @@ import numpy as np
 from gingham.kernels.bits import ONE
 from gingham.kernels.jit import jit
 from gingham.kernels.streams import fixed_stream
+from gingham.kernels.threads import thread_map
 from gingham.methods.bicpams.coherency import Coherency, median
 from gingham.methods.bicpams.mapping import Mapped
 from gingham.methods.bicpams.orders import cells_above, headroom, search_orders
 from gingham.methods.itemsets import Limits, Mined, closed_itemsets, from_starts, pooled
-from gingham.progress import track
 
 _MOST_STARTS = 2000
 _CELLS_OVER_ALL_PIVOTS = 400_000_000
@@ -27,6 +27,7 @@ class Miner:
     n_symbols: int
     relaxation: float
     limits: Limits
+    n_jobs: int | None = 1
 
     def mine(self, is_masked: np.ndarray) -> Mined:
         levels = np.where(self.mapped.is_minable & ~is_masked, self.mapped.levels, np.nan)
@@ -34,7 +35,9 @@ class Miner:
             return self._column_by_column(levels)
         items = self._items(levels)
         by_symbol = np.split(items, items.shape[1], 1) if self.coherency.has_one_symbol else [items]
-        mine = partial(closed_itemsets, max_starts=_MOST_STARTS, description=_DESCRIPTION)
+        mine = partial(
+            closed_itemsets, max_starts=_MOST_STARTS, n_jobs=self.n_jobs, description=_DESCRIPTION
+        )
         return pooled([mine(*_listed(one), self.limits) for one in by_symbol])
 
     def _column_by_column(self, levels: np.ndarray) -> Mined:
@@ -54,7 +57,7 @@ class Miner:
             work = partial(self._around_pivot, levels)
         affordable = max(20, _CELLS_OVER_ALL_PIVOTS // levels.size)
         columns = np.sort(fixed_stream().permutation(n_columns)[:affordable]).tolist()
-        parts = [work(column) for column in track(columns, _DESCRIPTION, len(columns))]
+        parts = thread_map(work, columns, self.n_jobs, _DESCRIPTION)
         patterns, is_complete = pooled(parts)
         return Mined(patterns, is_complete and len(columns) == n_columns)
 

@@ -10,6 +10,7 @@ from gingham.checks import check_choice, check_count, check_number
 from gingham.matrix import dense
 from gingham.methods.base import Biclusterer
 from gingham.methods.cheng_church.steps import add_lines, delete_in_bulk, delete_singly
+from gingham.methods.published import PublishedForm
 from gingham.methods.residue.blocks import Cells
 from gingham.methods.residue.starts import SEARCHES, Guide, Start, limit_for
 from gingham.prepare import Prepared
@@ -32,6 +33,15 @@ class ChengChurch(Biclusterer):
     inverted_rows : also add rows that run the other way, with sign -1
     random_state : seeds the starts and the masking
     """
+
+    published_form = PublishedForm(
+        {
+            "the search starts from sampled patterns, and adds only rows that they explain": {
+                "search": "published"
+            },
+        },
+        settings={"max_msr": 0.1},
+    )
 
     n_biclusters: int = 20
     max_msr: float | None = None

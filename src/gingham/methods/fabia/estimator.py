@@ -13,6 +13,7 @@ from gingham.methods.base import Biclusterer
 from gingham.methods.fabia.borders import Borders, signs_of
 from gingham.methods.fabia.model import Factorization, Priors, factorize
 from gingham.methods.fabia.scaling import CENTRES, SPREADS, scaled_rows
+from gingham.methods.published import PublishedForm
 from gingham.prepare import Prepared
 from gingham.progress import track
 
@@ -58,6 +59,14 @@ class FABIA(Biclusterer):
     information_ : each factor's information content
     noise_variances_ : Psi, for each scaled row; NaN for a row that was set aside
     """
+
+    published_form = PublishedForm(
+        {
+            "a clear border replaces the thresholds": {"extraction": "threshold"},
+            "the matrix is first divided by its rows' spread": {"unit": 1},
+        },
+        settings={"n_biclusters": 20},
+    )
 
     n_biclusters: int | None = None
     sparseness: float = 0.01

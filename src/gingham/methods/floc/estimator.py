@@ -10,6 +10,7 @@ from gingham.checks import InputError, check_choice, check_count, check_number, 
 from gingham.matrix import dense
 from gingham.methods.base import Biclusterer
 from gingham.methods.floc.sweeps import Rules, Search
+from gingham.methods.published import PublishedForm
 from gingham.methods.residue.blocks import COLUMNS, ROWS, Cells
 from gingham.methods.residue.starts import SEARCHES, Guide, limit_for
 from gingham.metrics import jaccard
@@ -43,6 +44,14 @@ class FLOC(Biclusterer):
     ----------
     n_iter_ : the number of sweeps made
     """
+
+    published_form = PublishedForm(
+        {
+            "the search starts from sampled patterns, and adds only rows that they explain": {
+                "search": "published"
+            },
+        },
+    )
 
     n_biclusters: int = 20
     max_msr: float | None = None

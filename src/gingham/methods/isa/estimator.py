@@ -15,6 +15,7 @@ from gingham.kernels.threads import checkpoint, thread_count, thread_map
 from gingham.matrix import dense
 from gingham.methods.base import Biclusterer
 from gingham.methods.isa.iteration import Cut, Modules, Stop, Table, follow, tables_of
+from gingham.methods.published import PublishedForm
 from gingham.prepare import Prepared
 
 _DIRECTIONS = ("updown", "up", "down")
@@ -65,6 +66,15 @@ class ISA(Biclusterer):
     row_scores_, column_scores_ : sparse arrays with a line per bicluster, from -1 to 1
     n_iter_ : the most steps that a seed took
     """
+
+    published_form = PublishedForm(
+        {
+            "scores are measured from their median": {"center": "mean"},
+            "rows that move in opposite ways are kept apart": {"row_direction": "updown"},
+            "of duplicates, the most stable is kept": {"prefer": "strict"},
+            "the smallest modules are dropped": {"min_rows": 1, "min_columns": 1},
+        },
+    )
 
     row_thresholds: Any = _GRID
     column_thresholds: Any = _GRID

@@ -14,6 +14,7 @@ from gingham.kernels.threads import thread_count, thread_map
 from gingham.matrix import dense
 from gingham.methods.base import Biclusterer
 from gingham.methods.las.search import Block, Search, size_costs
+from gingham.methods.published import PublishedForm
 from gingham.methods.scaling import standardized
 from gingham.prepare import Prepared
 from gingham.progress import track
@@ -42,6 +43,16 @@ class LAS(Biclusterer):
         again, for heavy tails; or "keep"
     random_state, n_jobs : the seed, and the number of threads (None for every core)
     """
+
+    published_form = PublishedForm(
+        {
+            "the matrix is scaled as a whole, and the background is refitted after each block": {
+                "standardize": "columns"
+            },
+            "the smallest blocks are passed over": {"min_rows": 1, "min_columns": 1},
+        },
+        settings={"n_init": 1000},
+    )
 
     n_biclusters: int | None = None
     direction: str = "both"

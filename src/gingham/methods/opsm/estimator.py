@@ -14,6 +14,7 @@ from gingham.methods.base import Biclusterer
 from gingham.methods.opsm.beam import BeamSearch
 from gingham.methods.opsm.models import TIE_RULES, Model, log_chance_bound, row_ranks, strength
 from gingham.methods.opsm.refine import refined, trimmed
+from gingham.methods.published import PublishedForm
 from gingham.prepare import Prepared
 
 _PAIR_TABLE_CELLS = 1 << 25
@@ -47,6 +48,17 @@ class OPSM(Biclusterer):
     ----------
     column_orders_ : for each bicluster, its columns from the lowest values to the highest
     """
+
+    published_form = PublishedForm(
+        {
+            "distinct, significant models are reported, in place of one for each width": {
+                "report": "per-width"
+            },
+            "models are refined": {"refine": False},
+            "equal values do not rise": {"ties": "position"},
+            "a model's size is limited": {"min_rows": 2, "min_columns": 2, "max_width": None},
+        },
+    )
 
     beam_width: int = 10
     report: str = "distinct"

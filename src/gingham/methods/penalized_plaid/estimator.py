@@ -19,6 +19,7 @@ from gingham.methods.penalized_plaid.chain import Chain
 from gingham.methods.penalized_plaid.starts import STARTS
 from gingham.methods.penalized_plaid.state import ESTIMATED, Model
 from gingham.methods.penalized_plaid.sweep import PENALTY
+from gingham.methods.published import PublishedForm
 from gingham.methods.scaling import CENTERINGS, standardized
 from gingham.prepare import Prepared
 from gingham.progress import track
@@ -68,6 +69,17 @@ class PenalizedPlaid(Biclusterer):
     n_layers_ : the layers in the chain that was kept, reported or not
     dic_, aic_ : each criterion, by the number of layers fitted
     """
+
+    published_form = PublishedForm(
+        {
+            "layers start from sparse singular vectors": {"init": "kmeans"},
+            "a line's effect is integrated out": {"effects": "zero-sum"},
+            "lines are not members at even odds": {"membership_prior": 0.5},
+            "each cell of a layer has a cost": {"cell_penalty": 0},
+            "rows and columns may be centred": {"center": "overall"},
+        },
+        settings={"n_biclusters": 20, "n_init": 1},
+    )
 
     n_biclusters: int | None = None
     criterion: str | None = None

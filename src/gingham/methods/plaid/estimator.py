@@ -13,6 +13,7 @@ from gingham.kernels.threads import thread_count, thread_map
 from gingham.matrix import dense
 from gingham.methods.base import Biclusterer
 from gingham.methods.plaid.layer import Layer, Rules, additive_fit, best_layer
+from gingham.methods.published import PublishedForm
 from gingham.methods.scaling import standardized
 from gingham.prepare import Prepared
 from gingham.progress import track
@@ -61,6 +62,14 @@ class Plaid(Biclusterer):
     row_effects_, column_effects_ : alpha and beta in the data's units, lines by biclusters, and
         0 outside a layer. The layer's mean is its score "level".
     """
+
+    published_form = PublishedForm(
+        {
+            "the background is fitted by medians and modes": {"background": "additive"},
+            "layers are pruned in steps, and lines may return": {"search": "turner"},
+        },
+        settings={"row_release": 0.7, "column_release": 0.7, "n_init": 1},
+    )
 
     n_biclusters: int | None = None
     row_release: float = 0.5

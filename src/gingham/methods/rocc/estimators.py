@@ -3,6 +3,7 @@
 import numbers
 from dataclasses import dataclass
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from gingham.checks import InputError, check_choice, check_count, check_number
 from gingham.kernels.threads import thread_map
 from gingham.matrix import dense, without_zero_lines
 from gingham.methods.base import Biclusterer
+from gingham.methods.published import PublishedForm
 from gingham.methods.rocc.blocks import SMALLEST_SIDE, error_of
 from gingham.methods.rocc.divergences import DIVERGENCES
 from gingham.methods.rocc.grid import Grid, fit_grid, grid_blocks
@@ -20,6 +22,7 @@ from gingham.methods.rocc.problem import COLUMNS, DISCARDED, ROWS, Problem
 from gingham.methods.rocc.refine import refine
 from gingham.methods.rocc.schemes import NOTHING, SCHEMES
 from gingham.methods.rocc.soft import SoftGrid
+from gingham.methods.rocc.starts import INITS, starting_labels
 from gingham.prepare import Prepared
 
 _AXES = ("row", "column")
@@ -39,6 +42,7 @@ class _GridMethod(Biclusterer):
     n_row_clusters: int | None = None
     n_column_clusters: int | None = None
     weights: Any = None
+    init: str = "mixed"
     n_init: int = 6
     max_iter: int = 50
     tol: float = 1e-4
@@ -51,6 +55,7 @@ class _GridMethod(Biclusterer):
         check_choice("divergence", self.divergence, DIVERGENCES)
         check_count("n_row_clusters", self.n_row_clusters, optional=True)
         check_count("n_column_clusters", self.n_column_clusters, optional=True)
+        check_choice("init", self.init, INITS)
         check_count("n_init", self.n_init)
         check_count("max_iter", self.max_iter)
         check_number("tol", self.tol)
@@ -92,16 +97,18 @@ class _GridMethod(Biclusterer):
         decay: float,
         rng: np.random.Generator,
     ) -> list[Grid]:
-        """A grid from each random start, best first."""
+        """A grid from each start. The one that best fits the whole matrix comes first."""
+        streams = rng.spawn(self.n_init)
+        starts = starting_labels(problem, shape, self.init, streams)
+        stopping: dict[str, Any] = {"decay": decay, "max_iter": self.max_iter, "tol": self.tol}
 
-        def run(stream: np.random.Generator) -> Grid:
-            return fit_grid(
-                problem, shape, n_kept, stream, decay=decay, max_iter=self.max_iter, tol=self.tol
-            )
+        def run(number: int) -> tuple[np.float32, Grid]:
+            grid = fit_grid(problem, starts[number], shape, n_kept, streams[number], **stopping)
+            # Rounding must not choose between two starts that ended alike.
+            return np.float32(grid.whole_loss()), grid
 
-        grids = thread_map(run, rng.spawn(self.n_init), self.n_jobs, "Fitting grids")
-        # Rounding must not choose between two starts that ended alike.
-        return sorted(grids, key=lambda grid: np.float32(grid.objective))
+        fitted = thread_map(run, range(self.n_init), self.n_jobs, "Fitting grids")
+        return [grid for _, grid in sorted(fitted, key=itemgetter(0))]
 
     def _publish_labels(self, data: Prepared, labels: list[np.ndarray]) -> None:
         self.row_labels_, self.column_labels_ = (np.full(n, DISCARDED) for n in data.matrix.shape)
@@ -130,9 +137,15 @@ class BregmanCoclustering(_GridMethod):
     """A checkerboard over every row and column (Banerjee et al., JMLR 2007).
 
     Takes ROCC's `scheme`, `divergence`, `n_row_clusters`, `n_column_clusters`, `weights`,
-    `n_init`, `max_iter`, `tol`, `random_state` and `n_jobs`, and has the same attributes.
+    `init`, `n_init`, `max_iter`, `tol`, `random_state` and `n_jobs`, and has the same attributes.
     Each block of the grid is a bicluster, in order of rising error.
     """
+
+    published_form = PublishedForm(
+        {
+            "starts come from the singular vectors": {"init": "random"},
+        },
+    )
 
     uses_constant_lines = True
 
@@ -168,7 +181,9 @@ class ROCC(_GridMethod):
     balance : where rows or columns differ widely in spread, weigh each by its own
     finish : "refine", or "merge" for the published pruning and merging
     n_blocks_kept : blocks that survive pruning under "merge"; None cuts at the largest gap
-    n_init, max_iter, tol : random starts; iterations of the last stage, and the relative
+    init : "spectral" starts from k-means on the singular vectors, "random" from random labels,
+        and "mixed" takes them in turn
+    n_init, max_iter, tol : starts; iterations of the last stage, and the relative
         improvement below which it ends
     random_state, n_jobs : the seed, and the number of threads (None for every core)
 
@@ -177,6 +192,14 @@ class ROCC(_GridMethod):
     row_labels_, column_labels_ : the best grid, with -1 for a discarded line
     objective_, objective_history_ : its loss, and that after each iteration of the last stage
     """
+
+    published_form = PublishedForm(
+        {
+            "blocks are refined, in place of pruned and merged": {"finish": "merge"},
+            "lines are weighted by their spread": {"balance": False},
+            "starts come from the singular vectors": {"init": "random"},
+        },
+    )
 
     n_biclusters: int | None = None
     n_rows_kept: int | float = 0.4
@@ -245,7 +268,7 @@ class SoftROCC(ROCC):
     The best hard grid is the start, and step 2 works on each line's likeliest cluster. Takes
     ROCC's `n_biclusters`, `scheme`, `divergence`, `n_row_clusters`, `n_column_clusters`,
     `n_rows_kept`, `n_columns_kept`, `pressure_decay`, `weights`, `balance`, `finish`,
-    `n_blocks_kept`, `n_init`, `max_iter`, `tol`, `random_state` and `n_jobs`.
+    `n_blocks_kept`, `init`, `n_init`, `max_iter`, `tol`, `random_state` and `n_jobs`.
 
     Attributes
     ----------

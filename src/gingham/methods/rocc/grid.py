@@ -1,6 +1,7 @@
 """Step 1: a grid of row and column clusters over the lines that fit best."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 
 import numpy as np
 
@@ -60,6 +61,17 @@ class Grid:
             self.adopt(axis, labels, fit)
         self.history.append(self.objective)
         return not all(map(np.array_equal, before, self.labels))
+
+    def whole_loss(self) -> float:
+        """The objective once the discarded lines have joined their nearest clusters.
+
+        The objective itself is lowest for whichever grid has kept the quietest lines.
+        """
+        if all(DISCARDED not in labels for labels in self.labels):
+            return self.objective
+        whole = deepcopy(self, {id(self.problem): self.problem})
+        whole.iterate(self.problem.shape)
+        return whole.objective
 
     def fit(self, axis: int, labels: np.ndarray | None = None) -> LineFit:
         """Fit each line to the cluster given to it, or else to its cheapest."""
@@ -136,6 +148,7 @@ def stage_sizes(
 
 def fit_grid(
     problem: Problem,
+    labels: list[np.ndarray],
     shape: tuple[int, int],
     n_kept: tuple[int, int],
     rng: np.random.Generator,
@@ -144,8 +157,7 @@ def fit_grid(
     max_iter: int,
     tol: float,
 ) -> Grid:
-    """One run from balanced random labels."""
-    labels = [rng.permutation(n) % k for n, k in zip(problem.shape, shape, strict=True)]
+    """One run from these labels."""
     grid = Grid(problem, labels, shape, rng)
     for sizes in stage_sizes(problem.shape, n_kept, decay):
         for _ in range(_ITERATIONS_PER_STAGE):

@@ -11,6 +11,7 @@ from gingham.bicluster import Bicluster
 from gingham.checks import InputError, check_choice, check_count, check_number
 from gingham.kernels.threads import thread_count, thread_stream
 from gingham.methods.base import Biclusterer
+from gingham.methods.published import PublishedForm
 from gingham.methods.seed_pairs import SeedRule, without_overlaps
 from gingham.methods.unibic.growth import grow
 from gingham.methods.unibic.refine import Refiner, is_large_enough
@@ -45,6 +46,18 @@ class UniBic(Biclusterer):
     omit_usual : leave out a value that fills most of a row, and the zeros of sparse rows
     n_jobs : threads; by default every core
     """
+
+    published_form = PublishedForm(
+        {
+            "biclusters are refined, and sorted by significance": {"refine": False},
+            "the least width and the parts of the rows do not follow the paper's rules": {
+                "n_parts": 4,
+                "min_columns": None,
+            },
+            "near copies are dropped": {"max_overlap": 1},
+            "a row's usual value is left out": {"omit_usual": False},
+        },
+    )
 
     max_biclusters: int = 100
     consistency: float = 0.85

@@ -10,6 +10,7 @@ from gingham.bicluster import Bicluster
 from gingham.checks import check_choice, check_count, check_number
 from gingham.matrix import Values
 from gingham.methods.base import Biclusterer
+from gingham.methods.published import PublishedForm
 from gingham.methods.xmotifs.states import TOP_LEVEL, States, discrete_states, interval_levels
 from gingham.methods.xmotifs.trials import Motif, from_anchor, refined, without_resting_rows
 from gingham.prepare import Prepared
@@ -38,6 +39,14 @@ class XMotifs(Biclusterer):
     omit_usual : leave out a value that fills over two thirds of the cells, as zero often does
     random_state : seed for the anchors and the sets
     """
+
+    published_form = PublishedForm(
+        {
+            "motifs are grown from small sets, and chosen by significance": {"refine": False},
+            "the usual value is no state": {"omit_usual": False},
+        },
+        settings={"n_anchors": 10},
+    )
 
     n_biclusters: int = 10
     n_states: int | Sequence[int] = (3, 6)
