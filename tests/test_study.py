@@ -96,7 +96,7 @@ def wait_until(condition):
 def test_scores_are_those_of_the_pipeline(study, folder):
     scores = study("cc", shuffle=False).set_index(["dataset", "filter"]).loc["up_data1"]
     truth = gingham.read_biclusters(folder / "up_data1_truth.json")
-    method = gingham.study.contestants.configured("cc", {}, True)
+    method = gingham.ChengChurch.published()
     for by, top in [("none", None), ("vet", 3), ("asr+vet", 3), ("combined", 3)]:
         result = gingham.discover(folder / "up_data1.tsv", method, rank_by=by, top=top)
         assert scores.n_biclusters[by] == len(result)

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from gingham.methods.bimax import Bimax as Bimax
     from gingham.methods.cheng_church import ChengChurch as ChengChurch
     from gingham.methods.fabia import FABIA as FABIA
+    from gingham.methods.factors import ICA as ICA
+    from gingham.methods.factors import NMF as NMF
     from gingham.methods.floc import FLOC as FLOC
     from gingham.methods.isa import ISA as ISA
     from gingham.methods.las import LAS as LAS

@@ -190,6 +190,24 @@ METHODS = {
         "Kluger, Basri, Chang and Gerstein (2003). Spectral biclustering of microarray data: "
         "coclustering genes and conditions. Genome Research.",
     ),
+    "ica": Method(
+        "ICA",
+        "methods.factors",
+        "Rows with outlying weights in an independent component",
+        "high",
+        "fast",
+        "Hyvärinen (1999). Fast and robust fixed-point algorithms for independent component "
+        "analysis. IEEE Transactions on Neural Networks.",
+    ),
+    "nmf": Method(
+        "NMF",
+        "methods.factors",
+        "The rows that best follow a non-negative factor",
+        "high",
+        "medium",
+        "Lee and Seung (1999). Learning the parts of objects by non-negative matrix "
+        "factorization. Nature.",
+    ),
     "ensemble": Method(
         "Ensemble", "consensus.ensemble", "What several methods agree on", "medium", "slow"
     ),

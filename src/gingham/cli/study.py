@@ -16,9 +16,24 @@ def study(
     output: options.Output,
     data: Annotated[
         Path | None,
-        Option(metavar="DIR", help="Matrices with truth files.", show_default="a generated suite"),
+        Option(
+            metavar="DIR", help="Matrices with their answers.", show_default="a generated suite"
+        ),
     ] = None,
-    match: Annotated[str, Option(metavar="PATTERN", help="Only the datasets so named.")] = "*",
+    match: Annotated[
+        list[str] | None, Option(metavar="PATTERN", help="Only the datasets so named.")
+    ] = None,
+    gene_sets: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="To score each real matrix against.")
+    ] = None,
+    classes: Annotated[
+        list[str] | None,
+        Option(metavar="[DATASET:]NAME", help="An annotation to score.", show_default="all groups"),
+    ] = None,
+    spike: Annotated[
+        list[str] | None,
+        Option(metavar="KIND", help="Plant raised, overlapping or local biclusters in real data."),
+    ] = None,
     method: Annotated[
         list[str] | None,
         Option(
@@ -47,19 +62,27 @@ def study(
     scheduler: options.Scheduler = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Compare methods on matrices with known biclusters. Run it again to resume."""
+    """Compare methods against known biclusters, gene sets or classes. Run it again to resume."""
     from gingham.study import generate_suite, read_suite, run_study
+    from gingham.study.cell import SCORES
     from gingham.study.contestants import DEFAULT_METHODS
+    from gingham.study.known import KNOWN_SCORES
 
     methods = _methods(method or list(DEFAULT_METHODS), parameter or [], paper_settings)
+    patterns = match or ["*"]
     if data is not None:
-        suite = read_suite(data, match)
-    elif not (suite := [one for one in generate_suite(3, seed) if Path(one.name).match(match)]):
-        raise InputError(f"No generated dataset is called {match}; one is shift_20_data1.")
+        suite = read_suite(data, patterns, gene_sets=gene_sets or None, classes=classes or None)
+    elif gene_sets or classes:
+        raise InputError("--gene-sets and --classes need real matrices: give --data.")
+    else:
+        suite = [one for one in generate_suite(3, seed) if any(map(Path(one.name).match, patterns))]
+    if not suite:
+        raise InputError(f"No generated dataset is called {patterns[0]}; one is shift_20_data1.")
     scores = run_study(
         suite,
         output,
         methods,
+        spike=spike or (),
         repeats=repeats,
         shuffle=shuffle,
         random_state=seed,
@@ -69,13 +92,15 @@ def study(
         overwrite=overwrite,
     )
     cells = scores[scores["filter"] == "none"]
+    note(*scores.attrs["notes"])
     if n_reused := scores.attrs["n_reused"]:
         note(f"Reused {counted(n_reused, 'stored cell')}.")
     for (label, status), lines in cells[cells.status != "ok"].groupby(["method", "status"]):
         note(f"{label}: {status} on {counted(len(lines), 'dataset')}. {lines.error.iloc[0]}")
     page = printable(output / "study.html")
-    print(f"Unfiltered means over {counted(len(suite), 'dataset')}. See {page}.")
-    shown = ["relevance_rows", "recovery_rows", "relevance_cells", "recovery_cells", "seconds"]
+    print(f"Unfiltered means over {counted(cells.dataset.nunique(), 'dataset')}. See {page}.")
+    measured = [name for name in (*SCORES, *KNOWN_SCORES) if cells[name].notna().any()]
+    shown = [*(measured or SCORES), "seconds"]
     means = cells.groupby("method", sort=False)[shown].mean()
     print_table(["method", *shown], means.map("{:.3f}".format).replace("nan", "-").itertuples())
 

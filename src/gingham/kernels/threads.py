@@ -18,6 +18,8 @@ from gingham.progress import track
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
+MANY_CELLS = 2_000_000
+
 _worker = threading.local()
 
 
@@ -30,6 +32,11 @@ def thread_count(n_jobs: int | None) -> int:
     if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
         raise InputError(f"n_jobs must be a whole number other than 0; got {n_jobs!r}.")
     return min(n_jobs, cores) if n_jobs > 0 else max(1, cores + 1 + n_jobs)
+
+
+def jobs_for(n_cells: int, n_jobs: int | None) -> int | None:
+    """Threads for tasks that each pass once over the cells. On few, they would only contend."""
+    return n_jobs if n_cells >= MANY_CELLS else 1
 
 
 def thread_map(

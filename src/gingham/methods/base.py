@@ -12,6 +12,7 @@ from gingham.io.stored import plain
 from gingham.kernels.threads import running_kernels, thread_count
 from gingham.matrix import Matrix, submatrix
 from gingham.methods.published import PublishedForm
+from gingham.methods.surroundings import has_many_correlated_rows
 from gingham.prepare import Prepared, prepare
 from gingham.result import Biclustering
 from gingham.scoring.activity import with_activity
@@ -25,6 +26,7 @@ class Biclusterer(BiclusterMixin, BaseEstimator, ABC):
     ----------
     rows_, columns_ : boolean masks, a line per bicluster
     result_ : the same biclusters as a Biclustering, in the method's own order
+    chosen_ : the values that the data gave to parameters left at None, where they are recorded
     """
 
     uses_constant_lines: ClassVar[bool] = False
@@ -49,6 +51,7 @@ class Biclusterer(BiclusterMixin, BaseEstimator, ABC):
         check_memory(self._memory_needed(X), job)
 
         notes: list[str] = []
+        self.chosen_: dict[str, Any] = {}
         with running_kernels():
             found = self._search(X, _generator(getattr(self, "random_state", None)), notes)
             if is_alone and X.sample:
@@ -60,6 +63,7 @@ class Biclusterer(BiclusterMixin, BaseEstimator, ABC):
             notes.append(f"Found {counted(len(found), 'bicluster')}, not the {wanted} asked for.")
 
         run = X.run_record() | describe(self) | self._record()
+        run["parameters"] |= plain(self.chosen_)
         self.result_ = Biclustering(found, run | {"notes": run["notes"] + notes})
         self.n_features_in_ = X.matrix.shape[1]
         self.rows_ = _masks([one.rows for one in found], X.matrix.shape[0])
@@ -90,6 +94,13 @@ class Biclusterer(BiclusterMixin, BaseEstimator, ABC):
         self, data: Prepared, rng: np.random.Generator, notes: list[str]
     ) -> list[Bicluster]:
         """Return biclusters of `data.values`, which must not be changed. Append to `notes`."""
+
+    def _suited(self, name: str, data: Prepared, usual: Any, if_correlated: Any) -> Any:
+        """A parameter's value. Left at None, it is stricter among many correlated rows."""
+        if (given := getattr(self, name)) is not None:
+            return given
+        self.chosen_[name] = if_correlated if has_many_correlated_rows(data.values) else usual
+        return self.chosen_[name]
 
     def _record(self) -> dict[str, Any]:
         """What the search adds to the record of the run."""

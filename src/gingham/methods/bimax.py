@@ -43,6 +43,7 @@ class Bimax(Biclusterer):
     refine : where `n_deviations` made the ones, let in the rows and columns that have a few
         zeros; not published. Blocks of 0/1 data, or above a `threshold`, are always exact.
     budget : intersections that the search may spend on each first column
+    n_jobs : threads; by default every core
     """
 
     uses_constant_lines = True
@@ -62,6 +63,7 @@ class Bimax(Biclusterer):
     max_overlap: float = 0.25
     refine: bool = True
     budget: int = 20_000
+    n_jobs: int | None = None
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -157,6 +159,7 @@ class Bimax(Biclusterer):
             np.arange(n_items),
             Limits(least_holders, least_items, n_items, self._kept_per_start(n_items), self.budget),
             max_starts=_MOST_STARTS,
+            n_jobs=self.n_jobs,
             description="Mining blocks",
         )
         n_best = _CANDIDATES_PER_RESULT * self.max_biclusters

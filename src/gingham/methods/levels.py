@@ -4,6 +4,14 @@ import numpy as np
 from scipy.stats import rankdata
 
 
+def row_quantiles(values: np.ndarray, shares: list[float]) -> np.ndarray:
+    """Shares by rows, as `np.nanquantile` gives them, but without its loop over the rows."""
+    ordered, rows = np.sort(values, axis=1), np.arange(len(values))  # gaps go last
+    places = np.outer(shares, np.maximum(np.count_nonzero(~np.isnan(values), axis=1) - 1, 0))
+    below, above = (ordered[rows, near(places).astype(int)] for near in (np.floor, np.ceil))
+    return below + (above - below) * (places % 1)
+
+
 def descending_levels(values: np.ndarray, n_levels: int) -> np.ndarray:
     """The first level, from 1, whose quantile at 1 − level / n_levels the value reaches."""
     is_missing = np.isnan(values)
@@ -18,7 +26,7 @@ def signed_levels(values: np.ndarray, quantile: float, n_levels: int) -> np.ndar
 
     Both tails start as far from the median as the nearer of the two outer quantiles.
     """
-    low, median, high = np.nanquantile(values, [quantile, 0.5, 1 - quantile], axis=1, keepdims=True)
+    low, median, high = row_quantiles(values, [quantile, 0.5, 1 - quantile])[..., None]
     reach, offsets = np.minimum(high - median, median - low), values - median
     upper = descending_levels(np.where(offsets > reach, values, np.nan), n_levels)
     lower = descending_levels(np.where(-offsets > reach, -values, np.nan), n_levels)

@@ -9,6 +9,7 @@ import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.checks import InputError, check_choice, check_count, check_number
+from gingham.kernels.threads import jobs_for, thread_count, thread_map, thread_stream
 from gingham.matrix import Values, slabs
 from gingham.methods.base import Biclusterer
 from gingham.methods.levels import signed_levels
@@ -20,6 +21,7 @@ from gingham.progress import track
 
 _MOST_LEVELS = 32
 _SHORTLIST = 100
+_ROWS_PER_TASK = 256
 _ROUNDING = 1e-9  # 0.55 × 100 must not round up to 56
 
 Seed = tuple[int, int, int]  # the anchor row, its partner, and the columns on which they agree
@@ -42,6 +44,7 @@ class QUBIC(Biclusterer):
     core_score : a growing core is worth its "shorter-side" or its "area"
     refine : choose the columns and the rows again in turn, from the core; not published
     discretize : False takes the values as symbols: whole numbers, with 0 for unremarkable
+    n_jobs : threads; by default every core
     """
 
     published_form = PublishedForm(
@@ -64,6 +67,7 @@ class QUBIC(Biclusterer):
     core_score: str = "shorter-side"
     refine: bool = True
     discretize: bool = True
+    n_jobs: int | None = None
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -82,7 +86,9 @@ class QUBIC(Biclusterer):
         n_rows, n_columns = data.values.shape
         cells, n_levels = n_rows * n_columns, self.n_levels if self.discretize else _MOST_LEVELS
         results = 32 * min(self.max_biclusters, n_rows) * n_rows
-        return (4 + n_levels / 2) * cells + 80 * min(cells, 1 << 22) + results
+        return (
+            (4 + n_levels / 2) * cells + 80 * min(cells, thread_count(self.n_jobs) << 22) + results
+        )
 
     def _search(
         self, data: Prepared, rng: np.random.Generator, notes: list[str]
@@ -94,25 +100,23 @@ class QUBIC(Biclusterer):
         return without_overlaps(found, data.values.shape, self.max_overlap, self.max_biclusters)
 
     def _discretized(self, values: Values) -> np.ndarray:
-        cells = np.empty(values.shape, np.int8)
-        for start, slab in slabs(values):
+        def levels_of(slab: np.ndarray) -> np.ndarray:
             if self.discretize:
-                levels = signed_levels(slab, self.quantile, self.n_levels)
-            else:
-                levels = np.nan_to_num(slab)
-                if np.abs(levels).max() > _MOST_LEVELS or (levels % 1).any():
-                    raise InputError(
-                        f"discretize=False takes whole numbers within ±{_MOST_LEVELS}."
-                    )
-            cells[start : start + len(slab)] = levels
-        return cells
+                return signed_levels(slab, self.quantile, self.n_levels).astype(np.int8)
+            levels = np.nan_to_num(slab)
+            if np.abs(levels).max() > _MOST_LEVELS or (levels % 1).any():
+                raise InputError(f"discretize=False takes whole numbers within ±{_MOST_LEVELS}.")
+            return levels.astype(np.int8)
+
+        n_threads, parts = thread_count(self.n_jobs), (slab for _, slab in slabs(values))
+        return np.vstack(list(thread_stream(levels_of, parts, n_threads, n_threads)))
 
     def _outcomes(self, symbols: Symbols) -> Iterator[Bicluster]:
         """What each seed grows into, unless an earlier result rules the seed out."""
         n_rows, n_columns = symbols.cells.shape
         least_width = int(self.min_columns or max(n_columns // 20, 2))
         rule = SeedRule(n_rows)
-        for seed in seeds(symbols, least_width):
+        for seed in seeds(symbols, least_width, self.n_jobs):
             if not rule.allows(*seed):
                 continue
             core = _core(symbols, seed, least_width, self.core_score == "area")
@@ -125,20 +129,26 @@ class QUBIC(Biclusterer):
             yield one
 
 
-def seeds(symbols: Symbols, least_weight: int) -> Iterator[Seed]:
+def seeds(symbols: Symbols, least_weight: int, n_jobs: int | None = 1) -> Iterator[Seed]:
     """Pairs of rows by falling weight, and then by position.
 
     Among many rows a seed needs a row that is still unused, and uses it up. So only each
     row's best pair can ever be grown, and no other is kept.
     """
     n_rows = len(symbols.cells)
-    pairs: set[Seed] = set()
-    for row in track(range(n_rows), "Comparing rows", n_rows):
-        weights = symbols.matches(symbols.cells[row])
-        weights[row] = 0
-        for other in [int(weights.argmax())] if n_rows > FEW_ROWS else range(row):
-            if weights[other] >= least_weight:
-                pairs.add((min(row, other), max(row, other), int(weights[other])))
+
+    def pairs_of(start: int) -> Iterator[Seed]:
+        patterns = symbols.bits(symbols.cells[start : start + _ROWS_PER_TASK])
+        for row, pattern in enumerate(patterns, start):
+            weights = symbols.shared_with(pattern)
+            weights[row] = 0
+            for other in [int(weights.argmax())] if n_rows > FEW_ROWS else range(row):
+                if weights[other] >= least_weight:
+                    yield min(row, other), max(row, other), int(weights[other])
+
+    starts, n_jobs = range(0, n_rows, _ROWS_PER_TASK), jobs_for(symbols.cells.size, n_jobs)
+    parts = thread_map(lambda start: set(pairs_of(start)), starts, n_jobs, "Comparing rows")
+    pairs = set().union(*parts)
     return iter(sorted(pairs, key=lambda seed: (-seed[2], seed)))
 
 

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from gingham.methods.surroundings import flat_level
+
 CENTERINGS = ("auto", "overall", "rows", "columns", "both")
 _MODE_STEPS = 4
 _BASELINE_SHARE = 0.25  # of the variance within a line
@@ -9,7 +11,8 @@ _BASELINE_SHARE = 0.25  # of the variance within a line
 
 def standardized(values: np.ndarray, center: str) -> tuple[np.ndarray, float, list[str]]:
     """The centred values in units of their deviation, that unit, and the axes centred."""
-    values = values - np.nanmedian(values)
+    level = flat_level(values)  # two values in equal parts have a median that is neither
+    values = values - (np.nanmedian(values) if level is None else level)
     centered = []
     for axis, lines in [("row", values), ("column", values.T)]:
         medians = np.nanmedian(lines, axis=1, keepdims=True)
@@ -38,3 +41,10 @@ def _differ(values: np.ndarray, baselines: np.ndarray) -> bool:
     within = np.nanmedian(np.abs(values - baselines))
     by_chance = np.pi * len(values) / np.isfinite(values).sum()  # twice a median's variance
     return between**2 > (_BASELINE_SHARE + by_chance) * within**2
+
+
+def without_gaps(values: np.ndarray, notes: list[str]) -> np.ndarray:
+    if not np.isnan(values).any():
+        return values
+    notes.append("The method needs every cell, so gaps took their row's mean.")
+    return np.where(np.isnan(values), np.nanmean(values, axis=1, keepdims=True), values)

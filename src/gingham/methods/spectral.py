@@ -13,10 +13,13 @@ from gingham.bicluster import Bicluster, as_biclusters
 from gingham.checks import InputError, check_choice, check_count
 from gingham.matrix import dense
 from gingham.methods.base import Biclusterer
+from gingham.methods.counting import distinct_lines
 from gingham.methods.published import PublishedForm
+from gingham.methods.scaling import without_gaps
 from gingham.prepare import Prepared
 
 _USUAL_COUNT = 3
+_LEAST_WEIGHT = 1e-3  # joins separate blocks, or their singular vectors could not be told apart
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -34,7 +37,8 @@ class _Spectral(Biclusterer):
         return 48 * data.values.shape[0] * data.values.shape[1]
 
     @abstractmethod
-    def _model(self, shape: tuple[int, int], **shared: Any) -> Any: ...
+    def _model(self, shape: tuple[int, int], n_kinds: tuple[int, int], **shared: Any) -> Any:
+        """More clusters than `n_kinds` would split identical rows or columns."""
 
     def _count(self, name: str, shape: tuple[int, int], limit: int) -> int:
         asked = getattr(self, name)
@@ -51,12 +55,13 @@ class _Spectral(Biclusterer):
         values = dense(data.values)
         if min(values.shape) < 3 or not np.nanmax(values) > np.nanmin(values):
             return []
-        if np.isnan(values).any():
-            values = np.where(np.isnan(values), np.nanmean(values, axis=1, keepdims=True), values)
-            notes.append("The spectral methods need every cell, so gaps took their row's mean.")
+        values = without_gaps(values, notes)
+        n_kinds = distinct_lines(values)
         # Both read cells as weights, and divide by each line's sum.
-        weights = (values - values.min()) / np.ptp(values) + 1e-9
-        model = self._model(values.shape, n_init=self.n_init, random_state=rng.integers(2**31))
+        weights = (values - values.min()) / np.ptp(values) + _LEAST_WEIGHT
+        model = self._model(
+            values.shape, n_kinds, n_init=self.n_init, random_state=rng.integers(2**31)
+        )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             return as_biclusters(model.fit(weights))
 
@@ -78,10 +83,9 @@ class SpectralCoclustering(_Spectral):
         super().check_parameters()
         check_count("n_biclusters", self.n_biclusters, 2, optional=True)
 
-    def _model(self, shape: tuple[int, int], **shared: Any) -> Any:
-        return cluster.SpectralCoclustering(
-            self._count("n_biclusters", shape, min(shape)), **shared
-        )
+    def _model(self, shape: tuple[int, int], n_kinds: tuple[int, int], **shared: Any) -> Any:
+        count = min(self._count("n_biclusters", shape, min(shape)), max(min(n_kinds), 2))
+        return cluster.SpectralCoclustering(count, **shared)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -106,9 +110,10 @@ class SpectralBiclustering(_Spectral):
         check_count("n_column_clusters", self.n_column_clusters, optional=True)
         check_choice("normalization", self.normalization, ["bistochastic", "scale", "log"])
 
-    def _model(self, shape: tuple[int, int], **shared: Any) -> Any:
+    def _model(self, shape: tuple[int, int], n_kinds: tuple[int, int], **shared: Any) -> Any:
         sides = tuple(
-            self._count(f"n_{axis}_clusters", shape, min(shape)) for axis in ("row", "column")
+            min(self._count(f"n_{axis}_clusters", shape, min(shape)), most)
+            for axis, most in zip(("row", "column"), n_kinds, strict=True)
         )
         n_vectors = min(6, min(shape) - 1)
         return cluster.SpectralBiclustering(

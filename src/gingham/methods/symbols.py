@@ -81,7 +81,10 @@ class Symbols:
 
     def matches(self, pattern: np.ndarray) -> np.ndarray:
         """The number of columns in which each row has the pattern's symbol."""
-        return _shared_bits(self._words, self.bits(pattern))
+        return self.shared_with(self.bits(pattern))
+
+    def shared_with(self, bits: np.ndarray) -> np.ndarray:
+        return _shared_bits(self._words, bits)
 
     def consensus(self, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each column's commonest symbol among the signed rows, and how many of them have it."""

@@ -17,11 +17,13 @@ from gingham.prepare import prepare
 from gingham.ranking import by_scores, rank_biclusters
 from gingham.searching import configure, ranks_its_output, search
 from gingham.study.contestants import Contestant
+from gingham.study.dataset import Dataset
 from gingham.study.identity import code_version
-from gingham.study.suite import Dataset
+from gingham.study.known import MOST_SCORED
 
 FILTERS = ("none", "asr", "vet", "msr", "smsr", "aligned_asr", "asr+vet", "combined")
 SCORES = ("relevance_rows", "recovery_rows", "relevance_cells", "recovery_cells")
+REAL_FILTERS = ("none", "combined")  # the others need the true number of biclusters
 _KEPT_PER_TRUE = 3
 
 _warmed_up: set[type] = set()
@@ -34,24 +36,34 @@ class Cell(NamedTuple):
     shuffle: bool
     version: str
 
+    @property
+    def filters(self) -> tuple[str, ...]:
+        return FILTERS if self.dataset.known is None else REAL_FILTERS
+
     def __call__(self, start_clock: Callable[[], None]) -> dict[str, Any]:
         if self.version != code_version():
             raise InputError(f"This worker has gingham {code_version()}, not {self.version}.")
         method = configure(pickle.loads(self.contestant.packed), self.seed, n_jobs=1)
         _warm_up(method)
         start_clock()
-        dataset = self.dataset.shuffled(self.seed) if self.shuffle else self.dataset
+        dataset = self.dataset.with_spikes(self.seed)
+        dataset = dataset.shuffled(self.seed) if self.shuffle else dataset
         data = prepare(dataset.values, keep_constant=getattr(method, "uses_constant_lines", False))
         start = time.perf_counter()
         found = [one for one in search(data, method)[0] if one.area]
         searched = time.perf_counter()
         with running_kernels():
-            top = _KEPT_PER_TRUE * len(dataset.truth)
-            filtered = _filtered(data.values, found, top, ranks_its_output(method))
-        scores = {
-            name: _scores([data.restore(one) for one in kept], dataset.truth)
-            for name, kept in filtered.items()
-        }
+            is_ranked = ranks_its_output(method)
+            if dataset.known is None:
+                top = _KEPT_PER_TRUE * len(dataset.truth)
+                filtered = _filtered(data.values, found, top, is_ranked)
+            else:
+                ranked = rank_biclusters(data.values, found, "combined", MOST_SCORED, is_ranked)[0]
+                filtered = {"none": found[:MOST_SCORED], "combined": ranked}
+            scores = {
+                name: _scores([data.restore(one) for one in kept], dataset)
+                for name, kept in filtered.items()
+            }
         times = {"seconds": searched - start, "scoring_seconds": time.perf_counter() - searched}
         return {"filters": scores, **times}
 
@@ -79,8 +91,13 @@ def _filtered(
     }
 
 
-def _scores(kept: list[Bicluster], truth: list[Bicluster]) -> dict[str, float]:
+def _scores(kept: list[Bicluster], dataset: Dataset) -> dict[str, float]:
     scores: dict[str, float] = {"n_biclusters": len(kept)}
+    truth = dataset.truth
+    if dataset.known is not None:
+        # A real matrix has modules of its own, so a bicluster that was not planted is no error.
+        spiked = {f"recovery_{on}": recovery(kept, truth, on) for on in ("rows", "cells") if truth}
+        return scores | spiked | dataset.known.scores(kept)
     for on in ("rows", "cells"):
         scores[f"relevance_{on}"] = relevance(kept, truth, on)
         scores[f"recovery_{on}"] = recovery(kept, truth, on)

@@ -23,19 +23,26 @@ def match_table(scores: pd.DataFrame, name_of_filter: str) -> pd.DataFrame:
     return by_method(scores.assign(match=match), name_of_filter, "match", "dataset")
 
 
-def conclusion(table: pd.DataFrame, failures: dict[str, str]) -> Iterator[str]:
-    """`failures` says, of each method that had any, how many runs did not finish."""
+def conclusion(
+    table: pd.DataFrame, failures: dict[str, str], measure: str | None = "F1"
+) -> Iterator[str]:
+    """`table` holds the `measure`, if its values mean anything by themselves.
+
+    `failures` says, of each method that had any, how many runs did not finish.
+    """
     test, means = friedman(table), table.mean()
     leaders = list(test.ranks.index[test.ranks <= test.ranks.min() + 1e-9])
     if len(means) == 1:
-        yield f"{leaders[0]} has a mean F1 of {means.iloc[0]:.2f}."
+        mean = f"has a mean {measure} of {means.iloc[0]:.2f}"
+        yield f"{leaders[0]} {mean if measure else 'was the only method'}."
     elif len(leaders) == len(means):
         yield "No method ranks above another."
     else:
+        best = listed([f"{means[name]:.2f}" for name in leaders])
         yield (
             f"{listed(leaders)} {'rank' if len(leaders) > 1 else 'ranks'} first, with a mean rank "
-            f"of {test.ranks.min():.2f} among {len(means)} methods and a mean F1 of "
-            f"{listed([f'{means[name]:.2f}' for name in leaders])}."
+            f"of {test.ranks.min():.2f} among {len(means)} methods"
+            + (f" and a mean {measure} of {best}." if measure else ".")
         )
         yield _significance(test, leaders, len(table))
     for name in leaders:

@@ -1,15 +1,24 @@
 """study.html."""
 
+from typing import Any
+
 import pandas as pd
 
 from gingham.report.html import templates
 from gingham.study import figures, statistics
+from gingham.study.cell import REAL_FILTERS
 from gingham.study.conclusion import conclusion, match_table
 from gingham.study.contestants import PAPERS_METHODS, Contestant
+from gingham.study.dataset import Dataset
+from gingham.study.real_tables import real_tables, standing
 
 
 def render_study(
-    scores: pd.DataFrame, contestants: list[Contestant], shuffle: bool, version: str
+    scores: pd.DataFrame,
+    suite: list[Dataset],
+    contestants: list[Contestant],
+    shuffle: bool,
+    version: str,
 ) -> str:
     runs = scores[scores["filter"] == "none"]
     unfinished = runs[runs.status != "ok"]
@@ -17,28 +26,53 @@ def render_study(
         name: f"did not finish {count} of {sum(runs.method == name)} runs"
         for name, count in unfinished.method.value_counts().items()
     }
-    marked = scores.assign(method=scores.method.map(lambda name: name + " †" * (name in failures)))
-    fields, in_paper = {"all methods": marked}, marked[scores.method.isin(PAPERS_METHODS)]
-    if 1 < in_paper.method.nunique() < len(contestants):
-        fields["the paper's methods"] = in_paper
-    matches = match_table(scores, "none")
-    means = scores.groupby(["filter", "method"]).mean(numeric_only=True)
+    is_real = scores.dataset.isin([one.name for one in suite if one.known])
     page = templates().get_template("study.html")
     return page.render(
-        scores=marked,
+        planted=None if is_real.all() else _planted(scores[~is_real], failures),
+        real=_real(scores[is_real], suite, failures) if is_real.any() else None,
         runs=runs,
         unfinished=unfinished.to_dict("records"),
         failures=failures,
-        conclusion=" ".join(conclusion(matches, failures)),
-        after_ranking=" ".join(conclusion(match_table(scores, "combined"), failures)),
-        ranks=statistics.friedman(matches).ranks.sort_values(kind="stable"),
-        matches=matches.mean(),
         contestants=contestants,
         shuffle=shuffle,
         version=version,
-        means=means.astype(float).to_dict("index"),
-        times=runs.groupby("method").seconds.agg(["mean", "max", "count"]).to_dict("index"),
-        fields=fields,
         figures=figures,
         statistics=statistics,
     )
+
+
+def _planted(scores: pd.DataFrame, failures: dict[str, str]) -> dict[str, Any]:
+    marked = scores.assign(method=scores.method.map(lambda name: name + " †" * (name in failures)))
+    fields, in_paper = {"all methods": marked}, marked[scores.method.isin(PAPERS_METHODS)]
+    if 1 < in_paper.method.nunique() < scores.method.nunique():
+        fields["the paper's methods"] = in_paper
+    matches = match_table(scores, "none")
+    means = scores.groupby(["filter", "method"]).mean(numeric_only=True)
+    return {
+        "scores": marked,
+        "conclusion": " ".join(conclusion(matches, failures)),
+        "after_ranking": " ".join(conclusion(match_table(scores, "combined"), failures)),
+        "ranks": statistics.friedman(matches).ranks.sort_values(kind="stable"),
+        "matches": matches.mean(),
+        "means": means.astype(float).to_dict("index"),
+        "times": _times(scores),
+        "fields": fields,
+    }
+
+
+def _real(scores: pd.DataFrame, suite: list[Dataset], failures: dict[str, str]) -> dict[str, Any]:
+    raw, ranked = (list(real_tables(scores, suite, name)) for name in REAL_FILTERS)
+    return {
+        "conclusion": " ".join(conclusion(standing(raw), failures, None)),
+        "after_ranking": " ".join(conclusion(standing(ranked), failures, None)),
+        "test": statistics.friedman(standing(raw)),
+        "tables": list(zip(raw, ranked, strict=True)),
+        "times": _times(scores),
+        "classes": {one.name: one.known.annotations for one in suite if one.known},
+    }
+
+
+def _times(scores: pd.DataFrame) -> dict[str, dict[str, float]]:
+    runs = scores[scores["filter"] == "none"]
+    return runs.groupby("method").seconds.agg(["mean", "max"]).to_dict("index")

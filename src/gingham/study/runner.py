@@ -2,30 +2,32 @@
 
 import os
 import pickle
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
-import joblib
 import pandas as pd
 
 from gingham.checks import MOST_REPEATS, InputError, check_count, check_number, some_of
+from gingham.datasets.spiking import has_room_for_spikes
 from gingham.io.files import PathLike
 from gingham.io.writing import check_destination, tsv_text, write_files
 from gingham.kernels.cluster import connect, watching
 from gingham.kernels.threads import thread_count
-from gingham.matrix import Matrix
 from gingham.progress import track
-from gingham.study.cell import FILTERS, SCORES, Cell
+from gingham.study.cell import SCORES, Cell
 from gingham.study.contestants import DEFAULT_METHODS, as_contestants
+from gingham.study.dataset import Dataset
+from gingham.study.folder import read_suite
 from gingham.study.identity import code_version
 from gingham.study.isolation import run_isolated, stop_children
+from gingham.study.known import KNOWN_SCORES
 from gingham.study.page import render_study
 from gingham.study.store import cell_name, load_cell, save_cell
-from gingham.study.suite import Dataset, generate_suite, read_suite
+from gingham.study.suite import generate_suite
 
 STUDY_FILES = ("study.html", "scores.tsv")
 _COLUMNS = ["dataset", "method", "filter", "status", *SCORES, "n_biclusters", "seconds"]
@@ -38,6 +40,7 @@ _COLUMNS += [
     "scoring_seconds",
     "error",
     "cell",
+    *KNOWN_SCORES,
 ]
 
 
@@ -47,6 +50,7 @@ def run_study(
     methods: Any = DEFAULT_METHODS,
     *,
     paper_settings: bool = True,
+    spike: str | Sequence[str] = (),
     repeats: int = 1,
     shuffle: bool = True,
     random_state: int = 0,
@@ -65,6 +69,7 @@ def run_study(
     methods : names, estimators, or functions from an array to biclusters; or {label: method}
     paper_settings : run a method that is given by name in its published form, if it has one,
         and not at gingham's defaults
+    spike : also plant biclusters in each real matrix: "raised", "overlapping" or "local"
     repeats, random_state : repeat r shuffles and seeds with random_state + r - 1
     shuffle : put the rows and columns in random order first
     time_limit : seconds for one cell
@@ -78,9 +83,11 @@ def run_study(
     thread_count(n_jobs)
     contestants = as_contestants(methods, paper_settings)
     cells: dict[str, Cell] = {}
-    for dataset in _as_suite(data, random_state):
-        truth = [(one.rows.tolist(), one.columns.tolist()) for one in dataset.truth]
-        data_hash = joblib.hash([dataset.name, Matrix(dataset.values).checksum(), truth])
+    suite, notes = _with_scores(
+        _as_suite(data, random_state), [spike] if isinstance(spike, str) else spike
+    )
+    for dataset in suite:
+        data_hash = dataset.identity()
         for contestant, repeat in product(contestants, range(repeats)):
             cell = Cell(dataset, contestant, random_state + repeat, shuffle, code_version())
             cells[cell_name(cell, data_hash)] = cell
@@ -98,9 +105,9 @@ def run_study(
             records[name] = save_cell(store, name, outcome, time_limit)
 
     scores = _score_table(cells, records, random_state)
-    texts = [render_study(scores, contestants, shuffle, code_version()), tsv_text(scores)]
+    texts = [render_study(scores, suite, contestants, shuffle, code_version()), tsv_text(scores)]
     write_files(folder, dict(zip(STUDY_FILES, texts, strict=True)), overwrite=True)
-    scores.attrs["n_reused"] = len(cells) - len(pending)
+    scores.attrs |= {"n_reused": len(cells) - len(pending), "notes": notes}
     return scores
 
 
@@ -118,6 +125,27 @@ def _as_suite(data: Any, random_state: int) -> list[Dataset]:
             f"Datasets need distinct names; got {some_of([one.name for one in data])}."
         )
     return list(data)
+
+
+def _with_scores(given: list[Dataset], spikes: Sequence[str]) -> tuple[list[Dataset], list[str]]:
+    """The data sets that can be scored, with the spiked ones, and notes on the others."""
+    real = [one for one in given if one.known is not None and spikes]
+    hosts = [one for one in real if has_room_for_spikes(one.values.shape)]
+    if spikes and not hosts:
+        raise InputError("Spiking needs a real matrix of at least 360 rows and 21 columns.")
+    spiked = [host.spiked(how) for host, how in product(hosts, dict.fromkeys(spikes))]
+    left_out = {
+        "No gene set or class of five members to score against": [
+            one.name for one in given if not one.is_scorable
+        ],
+        "Too small to spike": [
+            one.name for one in real if not has_room_for_spikes(one.values.shape)
+        ],
+    }
+    notes = [f"{reason}: {some_of(names)}." for reason, names in left_out.items() if names]
+    if not (suite := [one for one in given if one.is_scorable] + spiked):
+        raise InputError(notes[0])
+    return suite, notes
 
 
 def _is_contained(folder: Path, cells: dict[str, Cell]) -> bool:
@@ -179,8 +207,17 @@ def _score_table(cells: dict[str, Cell], records: dict[str, Any], first_seed: in
             **records[name],
             **records[name].get("filters", {}).get(name_of_filter, {}),
         }
-        for (name, cell), name_of_filter in product(cells.items(), FILTERS)
+        for name, cell in cells.items()
+        for name_of_filter in cell.filters
     ]
-    numbers = [*SCORES, "seconds", "scoring_seconds", "mean_asr", "mean_vet", "level"]
+    numbers = [
+        *SCORES,
+        *KNOWN_SCORES,
+        "seconds",
+        "scoring_seconds",
+        "mean_asr",
+        "mean_vet",
+        "level",
+    ]
     table = pd.DataFrame(lines, columns=_COLUMNS)
     return table.astype(dict.fromkeys(numbers, float) | {"n_biclusters": "Int64"})

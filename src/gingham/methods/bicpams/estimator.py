@@ -36,7 +36,7 @@ from gingham.prepare import Prepared
 from gingham.progress import track
 
 _PATIENCE = 20  # so many insignificant patterns in a row mean that support has fallen to chance
-_BATCH = 100  # neighbourhoods; after so many without a module, the rest are chance
+_BATCH = 100  # neighbourhoods; after so many without a new module, the rest are chance
 _SUPPORT_STEP = 1.1
 _MOST_OVER_QUOTA = 20  # closing compares all pairs, and one step can yield millions
 
@@ -213,17 +213,17 @@ class BicPAMS(Biclusterer):
             return [one.replace(rows=rows[one.rows], columns=columns[one.columns]) for one in found]
 
         found: list[Bicluster] = []
+        most, most_shared = self.n_patterns * self.n_iterations, 1 - self.dissimilarity
         for start in track(
             batches := range(0, len(parts), _BATCH), "Mining the network", len(batches)
         ):
             outcomes = thread_map(modules_in, parts[start : start + _BATCH], self.n_jobs)
-            found += chain.from_iterable(outcomes)
-            if not any(outcomes) or len(found) >= _MOST_OVER_QUOTA * self.n_patterns:
+            pooled = sorted(chain(found, *outcomes), key=significance_of, reverse=True)
+            # A neighbourhood that holds part of a module finds that part again.
+            before, found = found, without_overlaps(pooled, values.shape, most_shared, most)
+            if found == before:
                 break
-        found.sort(key=significance_of, reverse=True)
-        # A neighbourhood that holds part of a module finds that part again.
-        most = self.n_patterns * self.n_iterations
-        return without_overlaps(found, values.shape, 1 - self.dissimilarity, most)
+        return found
 
     def _in_levels(
         self,

@@ -59,8 +59,8 @@ def add_lines(cells: Cells, block: Block, invert: bool, guide: Guide | None) -> 
         fits = cells.line_fits(block, axis, inverted)
         joins = fits.residues <= block.residue + ROUNDING
         joins &= is_observed_enough(fits.counts, block.shape[1 - axis])
-        if guide and axis == ROWS:
-            joins &= guide.admits(block, fits)
+        if guide:
+            joins &= guide.admits(block, axis, fits)
         joins[block.members[axis]] = False
         return joins
 

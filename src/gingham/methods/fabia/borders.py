@@ -11,6 +11,7 @@ from scipy.special import expit
 
 from gingham.bicluster import Bicluster
 from gingham.kernels.jit import jit
+from gingham.methods.surroundings import flat_level
 
 _MAX_ROUNDS = 12
 _SMALLEST_SIDE = 4
@@ -34,6 +35,7 @@ class Borders:
         """`cells` have NaN in the gaps."""
         self.cells = cells
         self.totals = _moments(cells)
+        self.flat_level = flat_level(cells)
 
     def around(self, loadings: np.ndarray) -> Bicluster | None:
         """Regress rows and columns on each other in turn. None if there is no clear border."""
@@ -41,6 +43,8 @@ class Borders:
         # Several factors may share out a wide block's columns, so only the rows are trusted.
         profile = factor = _fits(self.cells[is_row].T, loadings[is_row]).slopes
         is_column = _standing_out(profile)
+        if self.flat_level is not None and not is_column.any():  # a block on half of the columns
+            is_column = np.abs(profile) > np.abs(profile).max() / 2
         for _ in range(_MAX_ROUNDS):
             columns = np.flatnonzero(is_column)
             if not 2 <= len(columns) <= _WIDEST_SHARE * len(factor):
@@ -70,6 +74,8 @@ class Borders:
         counts, sums, squares = self.totals - _moments(inside)
         means = sums / np.maximum(counts, 1)
         variances = (squares - sums * means) / np.maximum(counts - 1, 1)
+        if self.flat_level is not None:  # the rest of a row may be another block
+            means[:] = self.flat_level
         floors = 1e-3 * self.totals[2] / self.totals[0] + 1e-12
         return means[:, None], np.sqrt(np.maximum(variances, floors))[:, None]
 

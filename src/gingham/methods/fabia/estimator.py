@@ -14,10 +14,12 @@ from gingham.methods.fabia.borders import Borders, signs_of
 from gingham.methods.fabia.model import Factorization, Priors, factorize
 from gingham.methods.fabia.scaling import CENTRES, SPREADS, scaled_rows
 from gingham.methods.published import PublishedForm
+from gingham.methods.surroundings import has_many_correlated_rows
 from gingham.prepare import Prepared
 from gingham.progress import track
 
-_USUAL_FACTORS = 13
+_USUAL_FACTORS, _MORE_FACTORS = 13, 20
+_CORE_LOADING = 2.5  # times the root mean square of its factor's loadings
 _LARGEST_CELL = 1e12  # its square, summed over a matrix, must fit single precision
 
 
@@ -30,7 +32,8 @@ class FABIA(Biclusterer):
 
     Parameters
     ----------
-    n_biclusters : p, the number of factors; None is 13, or half the shorter side if less
+    n_biclusters : p, the number of factors; None is 13, or 20 among many correlated rows, or
+        half the shorter side if less
     sparseness : alpha, how far the loadings are shrunk
     n_cycles : rounds of variational EM
     loading_exponent, factor_exponent : spl and spz; the defaults give Laplace priors, and
@@ -47,9 +50,10 @@ class FABIA(Biclusterer):
     extraction : "border" uses a bicluster's exact border where the data shows one, and the
         thresholds elsewhere; "threshold" always uses them, as published
     factor_threshold, loading_threshold : thresZ and thresL; None is the root mean square of
-        all loadings, over `factor_threshold`
+        all loadings, over `factor_threshold`. Under "border", among many correlated rows, it is
+        2.5 times that of each factor's own loadings.
     opposite : also return the columns beyond the threshold on a factor's weaker side
-    random_state : the seed
+    random_state, n_jobs : the seed, and the number of threads (None for every core)
 
     Attributes
     ----------
@@ -62,7 +66,7 @@ class FABIA(Biclusterer):
 
     published_form = PublishedForm(
         {
-            "a clear border replaces the thresholds": {"extraction": "threshold"},
+            "a clear border or a stricter threshold sets the members": {"extraction": "threshold"},
             "the matrix is first divided by its rows' spread": {"unit": 1},
         },
         settings={"n_biclusters": 20},
@@ -88,6 +92,7 @@ class FABIA(Biclusterer):
     loading_threshold: float | None = None
     opposite: bool = False
     random_state: Any = None
+    n_jobs: int | None = None
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -120,7 +125,8 @@ class FABIA(Biclusterer):
 
     def _n_factors(self, data: Prepared) -> int:
         shorter = min(data.values.shape)
-        return min(self.n_biclusters or min(_USUAL_FACTORS, shorter // 2), shorter)
+        usual = _MORE_FACTORS if has_many_correlated_rows(data.values) else _USUAL_FACTORS
+        return min(self.n_biclusters or min(usual, shorter // 2), shorter)
 
     def _search(
         self, data: Prepared, rng: np.random.Generator, notes: list[str]
@@ -139,7 +145,7 @@ class FABIA(Biclusterer):
         cells = cells.astype(np.float32)
         priors = Priors(**{field.name: getattr(self, field.name) for field in fields(Priors)})
         start = self._start(cells, self._n_factors(data), rng)
-        model = factorize(cells, start, priors, self.n_cycles)
+        model = factorize(cells, start, priors, self.n_cycles, self.n_jobs)
 
         found: dict[Bicluster, int] = {}
         for factor, one in self._extract(scaled, model):
@@ -168,14 +174,19 @@ class FABIA(Biclusterer):
 
     def _extract(self, scaled: np.ndarray, model: Factorization) -> Iterator[tuple[int, Bicluster]]:
         """Each factor's bicluster, then the opposite ones. Some may be empty."""
-        threshold = self.loading_threshold
-        if threshold is None:
-            threshold = np.sqrt(np.square(model.loadings).mean()) / self.factor_threshold
         borders = Borders(scaled) if self.extraction == "border" else None
+        squares = np.square(model.loadings).mean(axis=1)
+        if self.loading_threshold is not None:
+            thresholds = np.full(len(squares), self.loading_threshold)
+        elif borders and has_many_correlated_rows(scaled):
+            # One threshold for all would give the strongest factor a fifth of the genes.
+            thresholds = _CORE_LOADING * np.sqrt(squares)
+        else:
+            thresholds = np.full(len(squares), np.sqrt(squares.mean()) / self.factor_threshold)
         opposites = []
         for factor in track(range(len(model.factors)), "Extracting", len(model.factors)):
             loadings, values = model.loadings[factor], model.factors[factor]
-            rows = np.flatnonzero(np.abs(loadings) > threshold)
+            rows = np.flatnonzero(np.abs(loadings) > thresholds[factor])
             sides = [values > self.factor_threshold, values < -self.factor_threshold]
             sides.sort(key=lambda side: -np.abs(values[side]).sum())
             main, other = (Bicluster(rows, side, signs=signs_of(loadings[rows])) for side in sides)

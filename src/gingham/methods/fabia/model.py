@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gingham.kernels.jit import jit
+from gingham.kernels.threads import MANY_CELLS, thread_map
 from gingham.progress import track
 
 EPSILON = 1e-3
@@ -48,7 +49,9 @@ class _Samples(NamedTuple):
     moments: np.ndarray  # the factors' second moments, summed over the samples
 
 
-def factorize(cells: np.ndarray, start: np.ndarray, priors: Priors, n_cycles: int) -> Factorization:
+def factorize(
+    cells: np.ndarray, start: np.ndarray, priors: Priors, n_cycles: int, n_jobs: int | None = 1
+) -> Factorization:
     """Fit float32 `cells`. Factors get mean square 1, and the most informative comes first."""
     (n_rows, n_columns), n_factors = cells.shape, len(start)
     weighted = np.ascontiguousarray(start / _FIRST_NOISE, np.float32)
@@ -71,9 +74,9 @@ def factorize(cells: np.ndarray, start: np.ndarray, priors: Priors, n_cycles: in
     loading_prior = float(priors.loading_exponent), float(priors.sparseness), lowest
 
     for _ in track(range(n_cycles), "Fitting factors", n_cycles):
-        np.matmul(rows.weighted, cells, out=samples.projections)
+        _project(rows.weighted, cells, samples.projections, n_jobs)
         _infer_factors(samples, rows.gram, *factor_prior)
-        np.matmul(samples.factors, cells.T, out=rows.products)
+        _correlate(samples.factors, cells, rows.products, n_jobs)
         _fit_loadings(rows, samples.moments, *loading_prior)
         _limit(rows.loadings, priors)
         if _fit_noise(rows, n_columns) < EPSILON:  # nothing is explained
@@ -81,7 +84,7 @@ def factorize(cells: np.ndarray, start: np.ndarray, priors: Priors, n_cycles: in
             break
 
     precisions = samples.precisions.copy()
-    np.matmul(rows.weighted, cells, out=samples.projections)
+    _project(rows.weighted, cells, samples.projections, n_jobs)
     _infer_factors(samples, rows.gram, *factor_prior)
     sizes = np.sqrt(np.square(samples.factors, dtype=float).mean(axis=1, keepdims=True) + 1e-10)
     # Rescaling multiplies both sides of this ratio by the squared size.
@@ -89,6 +92,24 @@ def factorize(cells: np.ndarray, start: np.ndarray, priors: Priors, n_cycles: in
     order = np.argsort(-information, kind="stable")
     loadings, factors = rows.loadings * sizes, samples.factors / sizes
     return Factorization(loadings[order], factors[order], rows.noise, information[order])
+
+
+def _row_parts(cells: np.ndarray) -> list[slice]:
+    """The same whatever the number of threads, so that the rounding is too."""
+    step = max(1, MANY_CELLS // cells.shape[1])
+    return [slice(start, start + step) for start in range(0, len(cells), step)]
+
+
+def _project(weighted: np.ndarray, cells: np.ndarray, out: np.ndarray, n_jobs: int | None) -> None:
+    out[:] = sum(
+        thread_map(lambda part: weighted[:, part] @ cells[part], _row_parts(cells), n_jobs)
+    )
+
+
+def _correlate(factors: np.ndarray, cells: np.ndarray, out: np.ndarray, n_jobs: int | None) -> None:
+    thread_map(
+        lambda part: np.matmul(factors, cells[part].T, out=out[:, part]), _row_parts(cells), n_jobs
+    )
 
 
 def _limit(loadings: np.ndarray, priors: Priors) -> None:

@@ -3,6 +3,8 @@
 import numpy as np
 
 from gingham.methods.fabia.model import EPSILON
+from gingham.methods.levels import row_quantiles
+from gingham.methods.surroundings import flat_level
 
 CENTRES = ("median", "mean", "mode", "none")
 SPREADS = ("quartiles", "variance", "none")
@@ -13,13 +15,15 @@ def scaled_rows(
     values: np.ndarray, centre: str, spread: str, unit: float | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The scaled cells, with their gaps, and each row's median on that scale."""
-    ordered = np.sort(values, axis=1)  # gaps go last
     counts = np.count_nonzero(~np.isnan(values), axis=1)
-    lower, medians, upper = (_quantile(ordered, counts, share) for share in (0.25, 0.5, 0.75))
+    lower, medians, upper = row_quantiles(values, [0.25, 0.5, 0.75])
+    if (level := flat_level(values)) is not None:
+        # Of a row that is half background, the median would lie between that and the rest.
+        medians[2 * np.count_nonzero(values == level, axis=1) >= counts] = level
     if centre == "mean":
         centres = np.nanmean(values, axis=1)
     elif centre == "mode":
-        centres = _modes(ordered, counts)
+        centres = _modes(np.sort(values, axis=1), counts)
     else:
         centres = medians if centre == "median" else np.zeros(len(values))
     cells = values - centres[:, None]
@@ -36,12 +40,6 @@ def scaled_rows(
         divisors *= np.sqrt((deviations / unit) ** 2 + EPSILON)
     cells /= divisors[:, None]
     return cells, (medians - centres) / divisors
-
-
-def _quantile(ordered: np.ndarray, counts: np.ndarray, share: float) -> np.ndarray:
-    rows, place = np.arange(len(ordered)), share * (counts - 1)
-    below, above = (ordered[rows, near(place).astype(int)] for near in (np.floor, np.ceil))
-    return below + (above - below) * (place % 1)
 
 
 def _modes(ordered: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -39,6 +39,7 @@ class FLOC(Biclusterer):
         by default 0.5, or 1 in the published search
     max_iter : t, the most sweeps
     random_state : seeds the starts
+    n_jobs : threads for the sweeps; by default every core
 
     Attributes
     ----------
@@ -65,6 +66,7 @@ class FLOC(Biclusterer):
     max_overlap: float | None = None
     max_iter: int = 500
     random_state: Any = None
+    n_jobs: int | None = None
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -106,7 +108,7 @@ class FLOC(Biclusterer):
         rules = Rules(limits, smallest, locked[: len(members)], only_grow=guide is not None)
         search = Search(cells, members, rules, guide)
         search.top_up(rng)
-        self.n_iter_ = search.run(self.max_iter)
+        self.n_iter_ = search.run(self.max_iter, self.n_jobs)
         if self.n_iter_ == self.max_iter:
             notes.append(f"Stopped at max_iter, after {counted(self.max_iter, 'sweep')}.")
         blocks = zip(map(search.block, range(len(members))), limits, strict=True)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gingham.kernels.jit import jit
+from gingham.kernels.threads import jobs_for, thread_map
 from gingham.methods.residue.blocks import (
     COLUMNS,
     ROUNDING,
@@ -69,18 +70,17 @@ class Search:
                     order = rng.permutation(self.cells.shape[axis])
                 members[lines][order[~members[lines][order]][:lacking]] = True
 
-    def run(self, max_iter: int) -> int:
+    def run(self, max_iter: int, n_jobs: int | None = 1) -> int:
         """Sweep until a state comes back, and return the number of sweeps."""
         members = self.state.members
         stale = np.ones(len(members), dtype=bool)
-        seen = set()
+        seen, n_jobs = set(), jobs_for(self.cells.by_row.size, n_jobs)
         for n_sweeps in track(range(max_iter), "Sweeping", max_iter):
             digest = blake2b(np.packbits(members).tobytes()).digest()
             if digest in seen:
                 return n_sweeps
             seen.add(digest)
-            for number in np.flatnonzero(stale).tolist():
-                self._refresh(number)
+            thread_map(self._refresh, np.flatnonzero(stale).tolist(), n_jobs)
             choices, gains = self.gains.argmax(axis=0), self.gains.max(axis=0)
             order = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > -np.inf)]
             before = members.copy()
@@ -104,8 +104,8 @@ class Search:
             state.effects[number, lines][block.members[axis]] = block.effects[axis]
             state.counts[number, lines] = fits.counts
             is_open = is_observed_enough(fits.counts, block.shape[1 - axis])
-            if self.guide and axis == ROWS:
-                is_open &= self.guide.admits(block, fits)
+            if self.guide:
+                is_open &= self.guide.admits(block, axis, fits)
             gains = self.gains[number, lines]
             _price(state, self.rules, (number, axis, lines.start), fits.residues, is_open, gains)
 

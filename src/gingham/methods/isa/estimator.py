@@ -20,6 +20,7 @@ from gingham.prepare import Prepared
 
 _DIRECTIONS = ("updown", "up", "down")
 _GRID = (1.0, 1.5, 2.0, 2.5, 3.0)
+_STRICT_GRID = (2.5, 3.0, 3.5, 4.0)
 _CELLS_PER_CALL = 2e9  # times seeds and steps: a fraction of a second at the very worst
 
 
@@ -41,7 +42,7 @@ class ISA(Biclusterer):
     Parameters
     ----------
     row_thresholds, column_thresholds : t_G and t_C in standard deviations, one or several.
-        Every pair is tried.
+        Every pair is tried. For the rows, None is 1 to 3, or 2.5 to 4 among many correlated rows.
     row_direction, column_direction : keep high scores ("up"), low ones ("down") or both
         ("updown")
     center : measure scores from their "median", or threshold them around their "mean" and
@@ -74,9 +75,10 @@ class ISA(Biclusterer):
             "of duplicates, the most stable is kept": {"prefer": "strict"},
             "the smallest modules are dropped": {"min_rows": 1, "min_columns": 1},
         },
+        settings={"row_thresholds": _GRID},
     )
 
-    row_thresholds: Any = _GRID
+    row_thresholds: Any = None
     column_thresholds: Any = _GRID
     row_direction: str = "up"
     column_direction: str = "updown"
@@ -100,7 +102,7 @@ class ISA(Biclusterer):
 
     def check_parameters(self) -> None:
         super().check_parameters()
-        self._threshold_pairs()
+        self._threshold_pairs(self.row_thresholds)
         check_choice("row_direction", self.row_direction, _DIRECTIONS)
         check_choice("column_direction", self.column_direction, _DIRECTIONS)
         check_choice("center", self.center, ["median", "mean"])
@@ -118,7 +120,7 @@ class ISA(Biclusterer):
         n_rows, n_columns = data.values.shape
         n_seeds = self.n_seeds if self.seeds is None else len(self._given_seeds(data))
         per_thread = 16 * n_seeds * (n_rows + n_columns) + 32 * n_seeds**2
-        n_threads = min(thread_count(self.n_jobs), len(self._threshold_pairs()))
+        n_threads = min(thread_count(self.n_jobs), len(self._threshold_pairs(self.row_thresholds)))
         return (48 + 8 * self.n_permutations) * n_rows * n_columns + n_threads * per_thread
 
     def _search(
@@ -133,7 +135,7 @@ class ISA(Biclusterer):
             [None, *rng.spawn(self.n_permutations)],
             self.n_jobs,
         )
-        pairs = self._threshold_pairs()
+        pairs = self._threshold_pairs(self._suited("row_thresholds", data, _GRID, _STRICT_GRID))
         outcomes = thread_map(
             lambda pair: self._modules_at(pair, tables, shuffles, seeds),
             pairs[::-1],  # the loosest take the longest, and must not be left to the end
@@ -164,11 +166,12 @@ class ISA(Biclusterer):
         self.column_scores_ = _widened(columns[kept], data.columns, data.matrix.shape[1])
         return list(found)
 
-    def _threshold_pairs(self) -> list[tuple[float, float]]:
+    def _threshold_pairs(self, of_rows: Any) -> list[tuple[float, float]]:
         """Strictest first, which is the order in which duplicates win."""
         grids = []
-        for name in ("row_thresholds", "column_thresholds"):
-            grid = np.asarray(getattr(self, name), dtype=object).ravel().tolist()
+        given = _GRID if of_rows is None else of_rows, self.column_thresholds
+        for name, thresholds in zip(("row_thresholds", "column_thresholds"), given, strict=True):
+            grid = np.asarray(thresholds, dtype=object).ravel().tolist()
             for threshold in grid or [None]:
                 check_number(f"Each of {name}", threshold)
             grids.append(sorted(set(map(float, grid)), reverse=True))

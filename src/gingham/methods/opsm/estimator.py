@@ -10,11 +10,13 @@ import numpy as np
 from gingham.bicluster import Bicluster
 from gingham.checks import check_choice, check_count, check_number
 from gingham.kernels.threads import thread_count, thread_map
+from gingham.matrix import Values, dense
 from gingham.methods.base import Biclusterer
 from gingham.methods.opsm.beam import BeamSearch
 from gingham.methods.opsm.models import TIE_RULES, Model, log_chance_bound, row_ranks, strength
 from gingham.methods.opsm.refine import refined, trimmed
 from gingham.methods.published import PublishedForm
+from gingham.methods.surroundings import off_background, solid_blocks
 from gingham.prepare import Prepared
 
 _PAIR_TABLE_CELLS = 1 << 25
@@ -55,7 +57,9 @@ class OPSM(Biclusterer):
                 "report": "per-width"
             },
             "models are refined": {"refine": False},
-            "equal values do not rise": {"ties": "position"},
+            "equal values do not rise, except in a block on a flat background": {
+                "ties": "position"
+            },
             "a model's size is limited": {"min_rows": 2, "min_columns": 2, "max_width": None},
         },
     )
@@ -109,13 +113,29 @@ class OPSM(Biclusterer):
             )
         search = BeamSearch(ranks, n_ends, self.beam_width, int(self.min_rows), self.n_jobs)
         find = self._distinct if self.report == "distinct" else self._per_width
-        models = find(search, notes)[: self.n_biclusters]
+        models = [*self._plateaus(data.values), *find(search, notes)][: self.n_biclusters]
         self.column_orders_ = [data.columns[model.order] for model in models]
         return [
             Bicluster(
                 model.rows, model.order, pattern="trend", scores={"log_bound": model.log_bound}
             )
             for model in models
+        ]
+
+    def _plateaus(self, values: Values) -> list[Model]:
+        """Blocks of equal values on a flat background: their rows tie, and keep every order."""
+        if self.report != "distinct" or self.ties != "strict":
+            return []
+        values, (n_rows, n_columns) = dense(values), values.shape
+        if (is_off := off_background(values)) is None:
+            return []
+        models = (
+            Model(one.columns, one.rows, log_chance_bound(n_rows, n_columns, *one.shape))
+            for one in solid_blocks(is_off)
+            if not np.ptp(values[np.ix_(one.rows, one.columns)], axis=1).any()
+        )
+        return [
+            one for one in models if one.support >= self.min_rows and one.width >= self.min_columns
         ]
 
     def _models_from(self, ranks: np.ndarray, order: np.ndarray) -> list[Model]:

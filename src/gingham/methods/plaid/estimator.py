@@ -19,6 +19,7 @@ from gingham.prepare import Prepared
 from gingham.progress import track
 
 _USUAL_LAYERS = 10
+_USUAL_RELEASE, _STRICT_RELEASE = 0.5, 0.8
 
 
 class _Term:
@@ -46,7 +47,8 @@ class Plaid(Biclusterer):
     ----------
     n_biclusters : the most layers; None is up to 10
     row_release, column_release : the share of a line's sum of squares that the layer must
-        explain for it to stay; higher gives smaller, cleaner layers
+        explain for it to stay; higher gives smaller, cleaner layers. For the rows, None is
+        0.5, or 0.8 among many correlated rows.
     n_shuffles : shuffled copies whose best layers a layer must beat; 0 accepts every layer
     n_backfits : passes that refit all the layers after each new one
     n_iterations : the most updates of the members before pruning
@@ -72,7 +74,7 @@ class Plaid(Biclusterer):
     )
 
     n_biclusters: int | None = None
-    row_release: float = 0.5
+    row_release: float | None = None
     column_release: float = 0.5
     n_shuffles: int = 3
     n_backfits: int = 2
@@ -85,8 +87,9 @@ class Plaid(Biclusterer):
 
     def check_parameters(self) -> None:
         super().check_parameters()
-        for name in ("row_release", "column_release"):
-            check_number(name, getattr(self, name), 0, 1)
+        if self.row_release is not None:
+            check_number("row_release", self.row_release, 0, 1)
+        check_number("column_release", self.column_release, 0, 1)
         for name in ("n_shuffles", "n_backfits", "n_iterations"):
             check_count(name, getattr(self, name), 0)
         check_count("n_init", self.n_init)
@@ -113,9 +116,10 @@ class Plaid(Biclusterer):
 
         layers: dict[Bicluster, _Term] = {}
         is_covered = np.zeros(residual.shape, bool)
+        release = self._suited("row_release", data, _USUAL_RELEASE, _STRICT_RELEASE)
         most = self.n_biclusters or _USUAL_LAYERS
         for _ in track(range(most), "Fitting layers", most):
-            layer = self._tested_layer(residual, is_covered, rng)
+            layer = self._tested_layer(residual, is_covered, release, rng)
             if layer is None or (place := Bicluster(layer.rows, layer.columns)) in layers:
                 break
             layers[place] = _Term(place.rows, place.columns)
@@ -126,11 +130,15 @@ class Plaid(Biclusterer):
         return self._report(list(layers.values()), data, unit)
 
     def _tested_layer(
-        self, residual: np.ndarray, is_covered: np.ndarray, rng: np.random.Generator
+        self,
+        residual: np.ndarray,
+        is_covered: np.ndarray,
+        row_release: float,
+        rng: np.random.Generator,
     ) -> Layer | None:
         """The next layer, if it is more important than that of every shuffled copy."""
         rules = Rules(
-            float(self.row_release),
+            float(row_release),
             float(self.column_release),
             self.n_iterations,
             self.n_init,

@@ -17,6 +17,7 @@ from gingham.methods.residue.blocks import (
     is_observed_enough,
 )
 from gingham.methods.residue.seeds import find_seeds
+from gingham.methods.surroundings import off_background, solid_blocks
 
 SEARCHES = ("guided", "published")
 _UNEXPLAINED = 0.4  # the most of a line's variation that may be left as residue
@@ -46,6 +47,7 @@ class Guide:
 
     def __init__(self, cells: Cells, rng: np.random.Generator) -> None:
         self.cells, self.rng = cells, rng
+        self.is_off = off_background(cells.by_row)
         self.noise = _noise_variance(cells.by_row, rng)
         # What all rows have in common is no pattern, so starts are sought without it.
         residues = fit_block(cells.by_row, *map(np.arange, cells.shape))[1]
@@ -53,9 +55,32 @@ class Guide:
         squares = residues**2
         self.quietness = [np.minimum(np.nanmean(squares, axis) / self.noise, 1) for axis in (1, 0)]
 
-    def admits(self, block: Block, rows: LineFits) -> np.ndarray:
-        """Whether the profile explains each row. A flat row has a low residue without that."""
-        return self._explains(block, ROWS, rows)
+    def admits(self, block: Block, axis: int, fits: LineFits) -> np.ndarray:
+        """A row must follow the profile, as a flat one has a low residue without that."""
+        has_signal = self._has_signal(block, axis)
+        return has_signal & self._explains(block, ROWS, fits) if axis == ROWS else has_signal
+
+    def _has_signal(self, block: Block, axis: int) -> np.ndarray:
+        """Which lines hold more than a flat background across the block."""
+        if self.is_off is None:
+            return np.ones(self.cells.shape[axis], dtype=bool)
+        return self.is_off.take(block.members[1 - axis], axis=1 - axis).sum(axis=1 - axis) > 0
+
+    def _on_flat_background(self, sampled: list[Block]) -> list[Block]:
+        """Solid blocks that fit exactly, then the sampled ones without their empty lines."""
+        if self.is_off is None:
+            return sampled
+        solid = (self.cells.fit(one.rows, one.columns) for one in solid_blocks(self.is_off))
+        blocks = [block for block in solid if block.residue <= ROUNDING]
+        is_left = self.is_off.copy()
+        for block in blocks:
+            is_left[_cells_of(block)] = False
+        for block in sampled:
+            is_new = is_left[_cells_of(block)]
+            rows, columns = (block.members[axis][is_new.any(axis=1 - axis)] for axis in (0, 1))
+            if min(len(rows), len(columns)) >= 3:
+                blocks.append(self.centred.fit(rows, columns))
+        return blocks
 
     def starts(self, count: int, max_msr: float | None) -> list[Start]:
         """Distinct starts, best first. There may be more or fewer than `count`."""
@@ -75,7 +100,7 @@ class Guide:
 
         return [
             Start(block, limit_for(self.cells, max_msr, _SLACK * block.residue))
-            for block in self._distinct(grown)
+            for block in self._on_flat_background(self._distinct(grown))
         ]
 
     def _distinct(self, blocks: list[Block]) -> list[Block]:

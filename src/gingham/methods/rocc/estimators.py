@@ -13,6 +13,7 @@ from gingham.checks import InputError, check_choice, check_count, check_number
 from gingham.kernels.threads import thread_map
 from gingham.matrix import dense, without_zero_lines
 from gingham.methods.base import Biclusterer
+from gingham.methods.counting import distinct_lines
 from gingham.methods.published import PublishedForm
 from gingham.methods.rocc.blocks import SMALLEST_SIDE, error_of
 from gingham.methods.rocc.divergences import DIVERGENCES
@@ -25,6 +26,7 @@ from gingham.methods.rocc.soft import SoftGrid
 from gingham.methods.rocc.starts import INITS, starting_labels
 from gingham.prepare import Prepared
 
+_FEW_KINDS = 8
 _AXES = ("row", "column")
 _PATTERNS = {
     (False, False): "constant",
@@ -105,7 +107,7 @@ class _GridMethod(Biclusterer):
         def run(number: int) -> tuple[np.float32, Grid]:
             grid = fit_grid(problem, starts[number], shape, n_kept, streams[number], **stopping)
             # Rounding must not choose between two starts that ended alike.
-            return np.float32(grid.whole_loss()), grid
+            return np.float32(1 + grid.whole_loss()), grid
 
         fitted = thread_map(run, range(self.n_init), self.n_jobs, "Fitting grids")
         return [grid for _, grid in sorted(fitted, key=itemgetter(0))]
@@ -153,7 +155,10 @@ class BregmanCoclustering(_GridMethod):
         self, data: Prepared, rng: np.random.Generator, notes: list[str]
     ) -> list[Bicluster]:
         problem = self._problem(data, balance=False)
-        shape = self._grid_shape(problem.shape, _usual_grid(problem.shape))
+        n_kinds = distinct_lines(problem.values[COLUMNS])
+        # Where a few lines repeat exactly, any other grid would split or mix them.
+        usual = n_kinds if max(n_kinds) <= _FEW_KINDS else _usual_grid(problem.shape)
+        shape = self._grid_shape(problem.shape, usual)
         best = self._restarts(problem, shape, problem.shape, 0, rng)[0]
         self._publish_labels(data, best.labels)
         self._publish_objective(best)

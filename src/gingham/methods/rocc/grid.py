@@ -12,6 +12,7 @@ from gingham.methods.rocc.lines import LineFit, fit_lines
 from gingham.methods.rocc.problem import COLUMNS, DISCARDED, ROWS, Problem, ratio
 
 _ITERATIONS_PER_STAGE = 3
+_EXACT = 1e-9
 
 
 class Grid:
@@ -159,6 +160,9 @@ def fit_grid(
 ) -> Grid:
     """One run from these labels."""
     grid = Grid(problem, labels, shape, rng)
+    if n_kept == problem.shape and grid.objective < _EXACT:  # only ties could move a line
+        grid.history.append(grid.objective)
+        return grid
     for sizes in stage_sizes(problem.shape, n_kept, decay):
         for _ in range(_ITERATIONS_PER_STAGE):
             if not grid.iterate(sizes):

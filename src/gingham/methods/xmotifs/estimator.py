@@ -8,6 +8,7 @@ import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.checks import check_choice, check_count, check_number
+from gingham.kernels.threads import jobs_for, thread_map
 from gingham.matrix import Values
 from gingham.methods.base import Biclusterer
 from gingham.methods.published import PublishedForm
@@ -38,6 +39,7 @@ class XMotifs(Biclusterer):
         on continuous data allow a few cells outside their state; not published
     omit_usual : leave out a value that fills over two thirds of the cells, as zero often does
     random_state : seed for the anchors and the sets
+    n_jobs : threads; by default every core
     """
 
     published_form = PublishedForm(
@@ -58,6 +60,7 @@ class XMotifs(Biclusterer):
     refine: bool = True
     omit_usual: bool = True
     random_state: int | None = None
+    n_jobs: int | None = None
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -122,7 +125,12 @@ class XMotifs(Biclusterer):
         draws = rng.random((self.n_sets, n_columns - 1))
         sets = np.ascontiguousarray(draws.argpartition(set_size - 1)[:, :set_size])
         anchors = rng.permutation(n_columns)[: self.n_anchors]
-        tried = (from_anchor(states, anchor, sets, least, self.refine) for anchor in anchors)
+        n_jobs = jobs_for(states.levels.size, self.n_jobs)
+        tried = thread_map(
+            lambda anchor: from_anchor(states, anchor, sets, least, self.refine),
+            anchors.tolist(),
+            n_jobs,
+        )
         motifs = sorted(filter(None, tried), key=lambda motif: -motif.worth)[:_N_REFINED]
         if self.refine and states.reach:
             finished = (

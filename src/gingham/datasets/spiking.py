@@ -1,0 +1,59 @@
+"""Biclusters planted in a real matrix, whose own structure is then the background."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gingham.bicluster import Bicluster
+from gingham.checks import InputError, check_choice
+from gingham.matrix import Matrix, dense
+
+SPIKES = ("raised", "overlapping", "local")
+_N_SPIKED = 6
+_FEWEST_ROWS, _MOST_ROWS = 25, 60
+_FEWEST_COLUMNS = 21  # 12% of them round to three
+
+
+def has_room_for_spikes(shape: tuple[int, ...]) -> bool:
+    return shape[0] >= _N_SPIKED * _MOST_ROWS and shape[1] >= _FEWEST_COLUMNS
+
+
+def spike_biclusters(
+    data: Any, how: str = "raised", random_state: Any = None
+) -> tuple[pd.DataFrame, list[Bicluster]]:
+    """A copy of a matrix on a log scale with six biclusters in it, and these biclusters.
+
+    Each has 25 to 60 rows and 12 to 25% of the columns. In a row's standard deviations,
+    "raised" moves its cells up or down by 1.5 to 2.5; "overlapping" does so to pairs that share
+    a third of their rows; and "local" replaces them with a shared profile, plus noise of 0.3.
+    """
+    check_choice("how", how, SPIKES)
+    matrix, rng = Matrix.of(data), np.random.default_rng(random_state)
+    values, n = np.array(dense(matrix.values), dtype=float), matrix.shape[1]
+    table = pd.DataFrame(values)
+    means, spreads = (one.to_numpy()[:, None] for one in (table.mean(axis=1), table.std(axis=1)))
+    unused = rng.permutation(np.flatnonzero(spreads > 0))
+    if not has_room_for_spikes((len(unused), n)):
+        raise InputError(
+            f"Spiking needs {_N_SPIKED * _MOST_ROWS} rows that vary and {_FEWEST_COLUMNS} columns; "
+            f"the matrix has {len(unused):,} and {n:,}."
+        )
+    truth: list[Bicluster] = []
+    for number in range(_N_SPIKED):
+        size, shared = int(rng.integers(_FEWEST_ROWS, _MOST_ROWS + 1)), unused[:0]
+        if how == "overlapping" and number % 2:
+            size = len(truth[-1].rows)
+            shared = rng.choice(truth[-1].rows, round(size / 3), replace=False)
+        own, unused = np.split(unused, [size - len(shared)])
+        rows = np.concatenate([shared, own])
+        columns = rng.choice(n, round(n * rng.uniform(0.12, 0.25)), replace=False)
+        block = np.ix_(rows, columns)
+        if how == "local":
+            slopes = rng.choice([-1, 1], (size, 1)) * rng.uniform(0.8, 1.3, (size, 1))
+            pattern = rng.normal(slopes * rng.normal(size=len(columns)), 0.3)
+            values[block] = means[rows] + spreads[rows] * pattern
+        else:
+            values[block] += spreads[rows] * rng.choice([-1, 1]) * rng.uniform(1.5, 2.5)
+        truth.append(Bicluster(rows, columns))
+    return pd.DataFrame(values, matrix.row_names, matrix.column_names), truth
