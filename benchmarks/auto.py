@@ -1,6 +1,6 @@
 """The default method where the right answer is known.
 
-python benchmarks/auto.py [published|harder|faint|designs|pasilla|toys] [seeds=N] [TOY]...
+python benchmarks/auto.py [published|harder|faint|designs|pasilla|toys|courses] [seeds=N] [TOY]...
 """
 
 import time
@@ -8,9 +8,9 @@ from itertools import groupby
 
 import numpy as np
 import pandas as pd
+import real
 import suites
 from harness import chosen, fresh_seeds, main, report, yardstick
-from real import DATA_SETS
 
 import gingham
 from gingham.metrics import recovery, relevance
@@ -81,7 +81,7 @@ def designs():
 
 
 def pasilla():
-    frame = DATA_SETS["pasilla_counts"].frame
+    frame = real.DATA_SETS["pasilla_counts"].frame
 
     def split_of(bicluster):
         inside = set(frame.columns[bicluster.columns])
@@ -121,5 +121,20 @@ def _on_planted_rows(found, truth):
     return [one for one in found if np.isin(one.rows, planted).mean() > 0.5]
 
 
+def courses():
+    lines = []
+    for name, frame in real.time_courses():
+        found = gingham.discover(frame)
+        k = min(len(found), real.MOST_SCORED)
+        clusterings = [real.k_means(frame, k, seed) if k else [] for seed in fresh_seeds(5)]
+        ours = real.distinct_functions(found, frame.index)
+        theirs = np.mean([real.distinct_functions(one, frame.index) for one in clusterings])
+        report(f"  {name}, {k} biclusters; k-means has {theirs:.1f}", ours)
+        lines.append((ours, theirs))
+    ours, theirs = np.mean(lines, axis=0)
+    what = f"{len(lines)} time courses: distinct functions, against k-means"
+    report(what, ours, least=np.nextafter(theirs, np.inf))  # a tie is not above
+
+
 if __name__ == "__main__":
-    main(published, harder, faint, designs, pasilla, toys)
+    main(published, harder, faint, designs, pasilla, toys, courses)

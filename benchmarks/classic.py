@@ -1,6 +1,6 @@
 """The methods of the comparative study against their reference programs.
 
-python benchmarks/classic.py [reference] [real] [filters] [METHOD]...
+python benchmarks/classic.py [reference] [real] [gasch] [bicpams] [filters] [METHOD]...
 """
 
 import sys
@@ -20,6 +20,7 @@ from gingham.catalog import METHODS, make_estimator
 from gingham.metrics import overlap_lift, recovery, relevance
 
 GORDON = DATA / "real/gordon2002.tsv.gz"
+_IN_R = {"isa": (2.9, 9), "fabia": (2.0, 8), "plaid": (3.8, 2), "qubic": (2.3, 5)}
 
 
 def targets():
@@ -85,6 +86,29 @@ def real():
                 report(f"{what}: classes found", classes_found(result, labels_of(path)))
 
 
+def gasch():
+    """The first 50 biclusters, against the lift and the functions recorded for R's programs."""
+    matrix = gingham.Matrix.read(GASCH)
+    for method, (lift, functions) in _IN_R.items():
+        for by in ("none", "combined"):
+            found = gingham.discover(matrix, method, rank_by=by, top=50)
+            what = f"{method} on Gasch, ranked by {by}"
+            report(f"{what}: lift", overlap_lift(found, yeast_links()), least=lift)
+            n_functions = distinct_functions(found, matrix.row_names)
+            report(f"{what}: distinct functions", n_functions, least=functions)
+
+
+def bicpams():
+    """The published form, and the same with the settings of the reference's run."""
+    cases = [(values, truth) for _, name, values, truth in matrices() if name.endswith("_data1")]
+    for settings in [{}, {"n_symbols": 5, "min_columns": 3, "n_patterns": 100}]:
+        model = gingham.BicPAMS.published(**settings)
+        results = [(model.fit(values).result_, truth) for values, truth in cases]
+        for metric, least in [(relevance, 0.45), (recovery, 0.56)]:
+            mean = np.mean([metric(*pair) for pair in results])
+            report(f"bicpams, published {settings}: row {metric.__name__}", mean, least=least)
+
+
 def filters():
     """The combined ranking against the paper's ASR filter, on all 119."""
     for target in targets():
@@ -117,4 +141,4 @@ def filters():
 
 
 if __name__ == "__main__":
-    main(reference, real, filters)
+    main(reference, real, gasch, bicpams, filters)

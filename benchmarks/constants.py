@@ -69,7 +69,7 @@ def _scores(name, value, frames):
 
     toys = [suites.toy(kind, SEED) for kind in TOYS]
     counts, design = suites.design(3, 3, SEED)
-    host, local = real.planted(frames["gasch2000"][:2000], "local", SEED)
+    host, local = gingham.datasets.spike_biclusters(frames["gasch2000"][:2000], "local", SEED)
     ecoli = real.DATA_SETS["ecoli_precise"]
     matched = real.sets_matched(
         found(frames[ecoli.name]), frames[ecoli.name].index, ecoli.regulons, 0.5
@@ -91,7 +91,7 @@ def _scores(name, value, frames):
             ]
         ),
         "classes": np.mean(
-            [real.DATA_SETS[one].scores(found(frames[one]))["classes found"] for one in COHORTS]
+            [real.DATA_SETS[one].classes_found(found(frames[one])) for one in COHORTS]
         ),
         "regulons": matched / len(ecoli.regulons),
     }

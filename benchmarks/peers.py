@@ -22,7 +22,7 @@ PEERS = {
     ),
     "biclust's BCCC": (
         "b <- biclust(x, BCCC(), delta = 0.1, number = 20)" + _FROM_BICLUST,
-        gingham.ChengChurch(search="published", max_msr=0.1),
+        gingham.ChengChurch.published(),
     ),
     "biclust's BCPlaid": (
         "b <- biclust(x, BCPlaid(), verbose = FALSE)" + _FROM_BICLUST,

@@ -3,6 +3,7 @@
 python benchmarks/rocc_paper.py [synthetic] [yeast] [lung]
 """
 
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from harness import DATA, GASCH, main, report, yeast_links
-from real import labels_of
+from real import YEAST_SETS, labels_of
 from rocc import planted_in_uniform
 from sklearn.cluster import KMeans
 
@@ -39,20 +40,33 @@ def reconstruction(values, biclusters, scheme):
     return fitted
 
 
+def authors_help(truth, shape):
+    """The true numbers of lines to keep, and a cluster for each kind of membership."""
+    settings = {}
+    for axis, n in zip(("row", "column"), shape, strict=True):
+        members = np.array([np.isin(range(n), getattr(one, f"{axis}s")) for one in truth]).T
+        members = members[members.any(axis=1)]
+        settings[f"n_{axis}s_kept"] = len(members)
+        settings[f"n_{axis}_clusters"] = len(np.unique(members, axis=0))
+    return settings
+
+
 def synthetic():
     """All are told the count. Cheng and Church's limit is twice the noise's variance."""
-    figure, panels = plt.subplots(4, 4, figsize=(9, 8), layout="constrained")
+    figure, panels = plt.subplots(4, 5, figsize=(11, 8), layout="constrained")
     settings = product(["block", "pattern"], [((500, 500), 3), ((500, 200), 4)])
     for row, (scheme, (shape, count)) in zip(panels, settings, strict=True):
         shared = {"n_biclusters": count, "random_state": 0}
-        methods = {
-            "ROCC": gingham.ROCC(scheme=scheme, **shared),
-            "ROCC, published finish": gingham.ROCC(scheme=scheme, finish="merge", **shared),
-            "Cheng and Church": gingham.ChengChurch(search="published", max_msr=0.18, **shared),
-        }
         errors = []
         for seed in range(200, 210):
             values, truth = planted_in_uniform(shape, count, scheme, seed)
+            helped = shared | authors_help(truth, shape)
+            methods = {
+                "our ROCC": gingham.ROCC(scheme=scheme, **shared),
+                "published ROCC": gingham.ROCC.published(scheme=scheme, **shared),
+                "the same, with help": gingham.ROCC.published(scheme=scheme, **helped),
+                "Cheng and Church": gingham.ChengChurch.published(max_msr=0.18, **shared),
+            }
             found = {name: method.fit(values).result_ for name, method in methods.items()}
             errors.append({name: rnia(result, truth) for name, result in found.items()})
         for name, error in pd.DataFrame(errors).mean().items():
@@ -77,11 +91,9 @@ def yeast():
     """Each method's own output, asked for 175 where it takes a count, and cut to 200."""
     methods = {
         "rocc": gingham.ROCC(n_biclusters=N_COCLUSTERS),
-        "rocc, published finish": gingham.ROCC(
-            n_biclusters=N_COCLUSTERS, finish="merge", n_blocks_kept=300
-        ),
-        "bregman": gingham.BregmanCoclustering(n_row_clusters=35, n_column_clusters=5),
-        "cc, published": gingham.ChengChurch(n_biclusters=N_COCLUSTERS, search="published"),
+        "rocc, published": gingham.ROCC.published(n_biclusters=N_COCLUSTERS, n_blocks_kept=300),
+        "bregman": gingham.BregmanCoclustering.published(n_row_clusters=35, n_column_clusters=5),
+        "cc, published": gingham.ChengChurch.published(n_biclusters=N_COCLUSTERS, max_msr=None),
         **{name: name for name in ("opsm", "bimax", "isa", "unibic", "auto")},
     }
     for path in (GASCH, DATA / "real/m3d_yeast.tsv.gz"):
@@ -89,7 +101,7 @@ def yeast():
         for name, method in methods.items():
             result = gingham.discover(matrix, method, rank_by="none", top=200)
             links = link_recovery(result, yeast_links())
-            table = gingham.enrich(result, sets_with_descriptions(), min_size=5, max_size=500)
+            table = gingham.enrich(result, YEAST_SETS, min_size=5, max_size=500)
             n_enriched = table.bicluster[table.q < 0.01].nunique()
             print(
                 f"{path.name}, {name}: {len(result)} found, {n_enriched} enriched at q < 0.01, "
@@ -102,18 +114,13 @@ def yeast():
                 print(f"    {title}: {shared}, p = {line.p:.0e}", flush=True)
 
 
-def sets_with_descriptions():
-    files = ["goslim_bp", "goslim_mf", "goslim_cc", "sgd_pathways"]
-    return [DATA / f"real/yeast_{file}.gmt" for file in files]
-
-
 def accuracy(labels, classes):
     agreement = np.mean((labels == labels[0]) == (classes == classes[0]))
     return max(agreement, 1 - agreement)
 
 
 def lung(n_runs=20):
-    """Standardised columns, 20 × 2 clusters, every sample kept, and one random start a run."""
+    """Standardised columns, 20 × 2 clusters, every sample kept, and one start a run."""
     matrix, classes = gingham.Matrix.read(GORDON), labels_of(GORDON)
     highest, lowest = matrix.values.max(axis=1), matrix.values.min(axis=1)
     varies = (np.abs(highest) >= 5 * np.abs(lowest)) & (highest - lowest >= 600)
@@ -121,7 +128,7 @@ def lung(n_runs=20):
     shares = [0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0]
     grid = {"n_row_clusters": 20, "n_column_clusters": 2, "n_init": 1}
     # Only the grid is scored, so the second step is given nothing to do.
-    step_1 = {"n_columns_kept": 1.0, "balance": False, "finish": "merge", "n_blocks_kept": 1}
+    rocc = partial(gingham.ROCC.published, n_columns_kept=1.0, n_blocks_kept=1, **grid)
 
     def accuracies(model, values):
         runs = (model.set_params(random_state=seed) for seed in range(n_runs))
@@ -133,9 +140,10 @@ def lung(n_runs=20):
     scales = {"without logs": "none", "with logs": "log"}
     for panel, (scale, rule) in zip(panels, scales.items(), strict=True):
         values = prepare(prepare(matrix, rule).values[varies], "columns").values
-        runs = [
-            accuracies(gingham.ROCC(n_rows_kept=one, **grid, **step_1), values) for one in shares
-        ]
+        runs = [accuracies(rocc(n_rows_kept=one, init="spectral"), values) for one in shares]
+        for init, n_init in [("random", 1), ("random", 6), ("mixed", 6)]:
+            scores = accuracies(rocc(n_rows_kept=0.1, init=init, n_init=n_init), values)
+            report(f"lung {scale}, ROCC on 10%, {n_init} {init} starts: accuracy", scores.mean())
         panel.plot(shares, runs, ".", color="C0", alpha=0.25)
         panel.plot(shares, np.mean(runs, axis=1), label="ROCC: the mean, and each run")
         for share, scores in zip(shares, runs, strict=True):
@@ -143,7 +151,7 @@ def lung(n_runs=20):
             report(f"{what}: accuracy", scores.mean(), least=0.98 if share == 0.1 else None)
             report(f"{what}: runs at 0.98 or more", np.sum(scores >= 0.98))
         for name, model, style in [
-            ("plain co-clustering", gingham.BregmanCoclustering(**grid), "--"),
+            ("plain co-clustering", gingham.BregmanCoclustering(init="spectral", **grid), "--"),
             ("k-means", KMeans(2, n_init=1), "-."),
         ]:
             report(f"lung {scale}, {name}: accuracy", score := accuracies(model, values).mean())

@@ -12,6 +12,7 @@ from nulls import CORRELATED, FROM_REAL_DATA, NULLS, expression_levels, null, re
 
 import gingham
 from gingham import AutoBiclustering, Bicluster, discover
+from gingham.datasets import spike_biclusters
 from gingham.metrics import jaccard, recovery, relevance
 
 SHAPES = [(1200, 4), (1200, 6), (800, 14), (300, 60)]
@@ -214,7 +215,7 @@ def test_yeast_begins_with_ribosomes_and_the_stress_response(data, gasch):
     first, second = (set(symbols.reindex(one.row_names)) for one in found[:2])
     assert {"NOP56", "RPA49"} <= first
     assert {"CTT1", "SOL4"} <= second
-    assert yeast.scores(found)["distinct functions"] >= 48
+    assert real.distinct_functions(found, yeast.frame.index) >= 48
 
 
 def test_no_near_repeat_is_among_the_first_ten(gasch):
@@ -246,11 +247,11 @@ def test_yeast_modules_that_rise_together_share_a_direction_and_mostly_a_family(
 
 @pytest.mark.parametrize(("how", "least"), [("overlapping", 0.95), ("local", 0.9)])
 def test_biclusters_planted_in_yeast(data, how, least):
-    frame, truth = real.planted(real.DATA_SETS["gasch2000"].frame[:3000], how, 1)
+    frame, truth = spike_biclusters(real.DATA_SETS["gasch2000"].frame[:3000], how, 1)
     assert real.planted_recovery(discover(frame), truth) > least
 
 
 def test_regulons_and_tumour_classes_are_found(data):
     ecoli, khan = (real.DATA_SETS[name] for name in ("ecoli_precise", "cohorts/khan-2001"))
-    assert ecoli.scores(discover(ecoli.frame))["regulons matched"] >= 45
-    assert khan.scores(discover(khan.frame))["classes found"] > 0.9
+    assert real.sets_matched(discover(ecoli.frame), ecoli.frame.index, ecoli.regulons, 0.5) >= 45
+    assert khan.classes_found(discover(khan.frame)) > 0.9

@@ -232,3 +232,25 @@ def test_noise_gives_nothing():
     for values in (rng.uniform(size=(200, 80)), rng.normal(size=(200, 80))):
         for scheme in ("block", "pattern"):
             assert len(discover(values, ROCC(scheme=scheme), rank_by="none")) == 0
+
+
+def test_restarts_are_ordered_by_their_fit_to_all_lines_and_not_to_the_quiet_ones():
+    """Loud genes tell two classes apart, as do some quiet ones; the quietest follow another split."""
+    rng, (classes, other) = np.random.default_rng(0), (np.arange(60) < 20, np.arange(60) % 2)
+    loud = rng.normal(3 * rng.normal(size=(300, 1)) * classes, 1)
+    quiet, quietest = (
+        rng.normal(rng.normal(size=(40, 1)) * split / 2, noise)
+        for split, noise in [(classes, 0.08), (other, 0.05)]
+    )
+    values = np.vstack([loud, quiet, quietest])
+    settings = {"n_row_clusters": 6, "n_column_clusters": 2, "n_columns_kept": 1.0}
+    settings |= {"n_rows_kept": 40, "n_blocks_kept": 1, "pressure_decay": 0}
+
+    def n_right(**starts):
+        models = (ROCC.published(random_state=seed, **settings, **starts) for seed in range(8))
+        labels = (model.fit(values).column_labels_ for model in models)
+        return sum(np.array_equal(one == one[0], classes) for one in labels)
+
+    assert n_right(init="spectral", n_init=1) == 8
+    assert n_right(init="mixed") == 8
+    assert n_right(init="random", n_init=1) < 8

@@ -65,14 +65,15 @@ class ICA(_Factors):
 
     Parameters
     ----------
-    n_biclusters : the number of components; None is 50, or fewer on a small matrix
-    threshold : how many robust standard deviations from the median a row's weight must lie.
-        The five farthest rows are always members.
+    n_biclusters : the number of components; None is 100, or fewer on a small matrix
+    threshold : how many standard deviations from the median a row's weight must lie, also in
+        robust ones. Half of the largest weight is enough for the first, and the five farthest
+        rows are always members.
     max_iter : the most steps of FastICA
     random_state : the seed
     """
 
-    threshold: float = 4.0
+    threshold: float = 5.0
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -82,7 +83,7 @@ class ICA(_Factors):
         values = values - values.mean(axis=1, keepdims=True)
         centred = values - values.mean(axis=0)
         axes, sizes, _ = randomized_svd(
-            centred, self._n_factors(values.shape, 50), random_state=seed
+            centred, self._n_factors(values.shape, 100), random_state=seed
         )
         # Unsettled components would blow up the rounding errors, which differ with the units.
         white = np.round(axes[:, sizes > 1e-6 * sizes[0]] * np.sqrt(len(values)), 5)
@@ -95,7 +96,9 @@ class ICA(_Factors):
         order = np.argsort(-np.linalg.norm(activities, axis=1), kind="stable")
         for one, columns in zip(weights[order], best_splits(activities[order]), strict=True):
             sizes = np.abs(one)
-            limit = max(self.threshold * _MAD_TO_DEVIATION * np.median(sizes), 1e-6)
+            # A wide block inflates the deviation, and the robust one alone lets in a long tail.
+            limit = min(self.threshold * one.std(), sizes.max() / 2)
+            limit = max(limit, self.threshold * _MAD_TO_DEVIATION * np.median(sizes))
             rows = np.flatnonzero((sizes > limit) | (sizes >= np.sort(sizes)[-_FEWEST_ROWS:][0]))
             signs = np.where(one[rows] * one[rows].sum() < 0, -1, 1)
             yield Bicluster(rows, columns, signs=signs)

@@ -40,6 +40,9 @@ class Borders:
     def around(self, loadings: np.ndarray) -> Bicluster | None:
         """Regress rows and columns on each other in turn. None if there is no clear border."""
         is_row = np.abs(loadings) >= np.abs(loadings).max() / 2
+        if self.flat_level is not None:  # without noise, a factor may mix blocks that share nothing
+            is_off = np.abs(self.cells - self.flat_level) > 0
+            is_row &= is_off[:, is_off[np.abs(loadings).argmax()]].any(axis=1)
         # Several factors may share out a wide block's columns, so only the rows are trusted.
         profile = factor = _fits(self.cells[is_row].T, loadings[is_row]).slopes
         is_column = _standing_out(profile)

@@ -64,15 +64,16 @@ class Grid:
         return not all(map(np.array_equal, before, self.labels))
 
     def whole_loss(self) -> float:
-        """The objective once the discarded lines have joined their nearest clusters.
+        """The loss over all cells, with each discarded line in the cluster that predicts it best.
 
         The objective itself is lowest for whichever grid has kept the quietest lines.
         """
         if all(DISCARDED not in labels for labels in self.labels):
             return self.objective
-        whole = deepcopy(self, {id(self.problem): self.problem})
-        whole.iterate(self.problem.shape)
-        return whole.objective
+        whole, columns = deepcopy(self, {id(self.problem): self.problem}), self.labels[COLUMNS]
+        columns = np.where(columns == DISCARDED, whole.fit(COLUMNS).labels, columns)
+        whole.adopt(COLUMNS, columns, whole.fit(COLUMNS, columns))
+        return float(whole.fit(ROWS).cost.sum())
 
     def fit(self, axis: int, labels: np.ndarray | None = None) -> LineFit:
         """Fit each line to the cluster given to it, or else to its cheapest."""
