@@ -17,6 +17,7 @@ from sklearn.cluster import KMeans
 
 import gingham
 from gingham.interpret.terms import set_titles
+from gingham.methods.rocc.grid import grid_blocks
 from gingham.metrics import link_recovery, rnia
 from gingham.prepare import prepare
 
@@ -51,6 +52,15 @@ def authors_help(truth, shape):
     return settings
 
 
+def true_blocks(model, truth):
+    """The blocks of a fitted grid that lie mostly within the true co-clusters."""
+    is_true = np.zeros((len(model.row_labels_), len(model.column_labels_)), dtype=bool)
+    for one in truth:
+        is_true[np.ix_(one.rows, one.columns)] = True
+    blocks = grid_blocks([model.row_labels_, model.column_labels_])
+    return [one for one in blocks if is_true[np.ix_(one.rows, one.columns)].mean() > 0.5]
+
+
 def synthetic():
     """All are told the count. Cheng and Church's limit is twice the noise's variance."""
     figure, panels = plt.subplots(4, 5, figsize=(11, 8), layout="constrained")
@@ -68,7 +78,10 @@ def synthetic():
                 "Cheng and Church": gingham.ChengChurch.published(max_msr=0.18, **shared),
             }
             found = {name: method.fit(values).result_ for name, method in methods.items()}
-            errors.append({name: rnia(result, truth) for name, result in found.items()})
+            best = {
+                "its grid, pruned by the truth": true_blocks(methods["the same, with help"], truth)
+            }
+            errors.append({name: rnia(result, truth) for name, result in (found | best).items()})
         for name, error in pd.DataFrame(errors).mean().items():
             report(f"{scheme} {shape}, {name}: RNIA", error)
         order = np.ix_(

@@ -89,11 +89,13 @@ def test_a_flat_background_fills_half_of_the_observed_cells():
 
 
 def fading(seed):
-    """Every gene follows one of three programs, most of them weakly."""
+    """Every gene follows one of three programs, most of them weakly, and many lesser ones."""
     rng = np.random.default_rng(seed)
     programs = 2.0 * (np.arange(60) // 15 == np.arange(3)[:, None])
     strengths = rng.exponential(size=(1500, 1))
-    return strengths * programs[np.arange(1500) % 3] + rng.normal(size=(1500, 60)), strengths
+    lesser = rng.normal(size=(1500, 18)) @ rng.normal(size=(18, 60)) / 5
+    noise = rng.normal(0, 0.5, (1500, 60))
+    return strengths * programs[np.arange(1500) % 3] + lesser + noise, strengths
 
 
 @pytest.mark.parametrize(
@@ -110,6 +112,13 @@ def test_among_many_correlated_rows_the_defaults_keep_a_modules_core(method, loo
     assert len(ours) >= 2
     assert max(len(one.rows) for one in ours) < max(len(one.rows) for one in theirs)
     assert strengths[ours[0].rows].mean() > 2
+
+
+@pytest.mark.parametrize("method", ["isa", "plaid"])
+def test_blocks_on_most_of_many_rows_are_found_whole(method):
+    design = {"size": (400, 12), "pattern": "up", "noise": 1, "random_state": 0}
+    frame, truth = make_biclusters((1200, 50), 2, **design)
+    assert recovery(discover(frame, method), truth, "cells") > 0.9
 
 
 def test_blocks_and_levels_in_independent_noise_are_not_taken_for_correlation():

@@ -235,7 +235,7 @@ def test_noise_gives_nothing():
 
 
 def test_restarts_are_ordered_by_their_fit_to_all_lines_and_not_to_the_quiet_ones():
-    """Loud genes tell two classes apart, as do some quiet ones; the quietest follow another split."""
+    """Loud genes and some quiet ones tell two classes apart. The quietest split otherwise."""
     rng, (classes, other) = np.random.default_rng(0), (np.arange(60) < 20, np.arange(60) % 2)
     loud = rng.normal(3 * rng.normal(size=(300, 1)) * classes, 1)
     quiet, quietest = (

@@ -210,3 +210,13 @@ def test_the_published_least_width_follows_the_columns_not_the_rows():
     )
     found = UniBic(min_columns=None, max_biclusters=5).fit(frame).result_
     assert recovery(found, truth, "cells") > 0.9
+
+
+def test_the_published_form_uses_only_the_tails_of_many_rows():
+    values = np.random.default_rng(0).normal(size=(2001, 60))
+
+    def found(rows, **settings):
+        return list(UniBic.published(max_biclusters=2, **settings).fit(rows).result_)
+
+    assert found(values) == found(values, quantile=0.25, n_levels=15) != found(values, quantile=0.5)
+    assert found(values[:200]) == found(values[:200], quantile=0.5)

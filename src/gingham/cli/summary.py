@@ -54,5 +54,7 @@ def _print_biclusters(result: Biclustering, titles: Sequence[Title]) -> list[str
         f"{len(result) - len(shown):,} more are in biclusters.tsv." * (len(result) > len(shown)),
         words.order_sentence(result),
         *kinds,
+        f"This is a modified form of {result.run['method']}; --published runs the paper's."
+        * bool(result.run.get("modifications")),
         "These biclusters were not tested against chance." * (not words.is_tested(result)),
     ]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gingham.bicluster import Bicluster
-from gingham.checks import InputError, check_choice
+from gingham.checks import InputError, check_choice, check_memory
 from gingham.matrix import Matrix, dense
 
 SPIKES = ("raised", "overlapping", "local")
@@ -30,6 +30,7 @@ def spike_biclusters(
     """
     check_choice("how", how, SPIKES)
     matrix, rng = Matrix.of(data), np.random.default_rng(random_state)
+    check_memory(32 * matrix.shape[0] * matrix.shape[1], "Spiking this matrix")
     values, n = np.array(dense(matrix.values), dtype=float), matrix.shape[1]
     table = pd.DataFrame(values)
     means, spreads = (one.to_numpy()[:, None] for one in (table.mean(axis=1), table.std(axis=1)))

@@ -5,6 +5,7 @@ has correlated rows, so that every bicluster fades into thousands of weaker foll
 """
 
 import numpy as np
+from sklearn.utils.extmath import randomized_svd
 
 from gingham.bicluster import Bicluster
 from gingham.kernels.streams import fixed_stream
@@ -15,6 +16,7 @@ HARMLESS_INFLATION = 1.5
 _N_PAIRS = _N_SAMPLED = 2000
 _MEDIAN_CHI_SQUARE = 0.455
 _MANY_ROWS = 1000
+_N_BLOCK_AXES = 8
 _MOST_SUPPORTS = 100
 _SMALLEST_SIDE = 3
 
@@ -45,9 +47,8 @@ def solid_blocks(is_off: np.ndarray) -> list[Bicluster]:
     )
     widths = is_off[firsts].sum(axis=1)
     areas = counts * widths * (np.minimum(counts, widths) >= _SMALLEST_SIDE)
-    supports = is_off[
-        firsts[np.argsort(-areas, kind="stable")[: min(np.count_nonzero(areas), _MOST_SUPPORTS)]]
-    ]
+    largest = np.argsort(-areas, kind="stable")[:_MOST_SUPPORTS]
+    supports = is_off[firsts[largest[areas[largest] > 0]]]
     blocks = [
         Bicluster(np.flatnonzero(is_off[:, columns].all(axis=1)), columns) for columns in supports
     ]
@@ -56,7 +57,8 @@ def solid_blocks(is_off: np.ndarray) -> list[Bicluster]:
 
 
 def has_many_correlated_rows(values: Values) -> bool:
-    if values.shape[0] < _MANY_ROWS:
+    """A few large blocks make rows correlate too, so their axes are taken out first."""
+    if values.shape[0] < _MANY_ROWS or values.shape[1] < 2 * _N_BLOCK_AXES:
         return False
     rng = fixed_stream()
     rows = dense(values[np.sort(rng.permutation(values.shape[0])[:_N_PAIRS])]).astype(float)
@@ -64,7 +66,10 @@ def has_many_correlated_rows(values: Values) -> bool:
     for axis in (1, 0):
         rows = np.where(is_observed, rows, 0)
         rows -= rows.sum(axis, keepdims=True) / np.maximum(is_observed.sum(axis, keepdims=True), 1)
-    return inflation(rows * is_observed / (np.abs(rows).max() or 1), rng) > HARMLESS_INFLATION
+    rows *= is_observed / (np.abs(rows).max() or 1)
+    axes = randomized_svd(rows, _N_BLOCK_AXES, random_state=0)[2]
+    share_left = 1 - _N_BLOCK_AXES / (rows.shape[1] - 2)  # of the degrees of freedom
+    return inflation(rows - rows @ axes.T @ axes, rng) * share_left > HARMLESS_INFLATION
 
 
 def inflation(residual: np.ndarray, rng: np.random.Generator) -> float:

@@ -188,6 +188,8 @@ class BicPAMS(Biclusterer):
         shortfalls: list[bool] = []  # of each search within a budget
         if self.network:
             found = self._in_network(values, shortfalls)
+            if len(found) == self.n_patterns * self.n_iterations:
+                notes.append(f"Stopped at {len(found):,} modules. Raise n_patterns for more.")
         else:
             values = np.ascontiguousarray(dense(values))
             mapped = self._mapped(values, self.normalization, self.removed_symbols)
@@ -214,9 +216,8 @@ class BicPAMS(Biclusterer):
 
         found: list[Bicluster] = []
         most, most_shared = self.n_patterns * self.n_iterations, 1 - self.dissimilarity
-        for start in track(
-            batches := range(0, len(parts), _BATCH), "Mining the network", len(batches)
-        ):
+        starts = range(0, len(parts), _BATCH)
+        for start in track(starts, "Mining the network", len(starts)):
             outcomes = thread_map(modules_in, parts[start : start + _BATCH], self.n_jobs)
             pooled = sorted(chain(found, *outcomes), key=significance_of, reverse=True)
             # A neighbourhood that holds part of a module finds that part again.

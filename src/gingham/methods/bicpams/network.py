@@ -18,7 +18,9 @@ class Network:
     """Rows and columns are nodes. A zero or a gap is an absent edge, which agrees with nothing."""
 
     def __init__(self, values: Values, map_weights: Callable[[np.ndarray], Mapped]) -> None:
-        edges = sparse.csc_array(values, copy=True)
+        edges = sparse.csc_array(
+            values if sparse.issparse(values) else np.nan_to_num(values), copy=True
+        )
         edges.data[np.isnan(edges.data)] = 0
         edges.eliminate_zeros()
         self._weights = map_weights(edges.data[None].astype(float)) if edges.nnz else None

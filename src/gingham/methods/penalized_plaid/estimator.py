@@ -78,7 +78,7 @@ class PenalizedPlaid(Biclusterer):
             "each cell of a layer has a cost": {"cell_penalty": 0},
             "rows and columns may be centred": {"center": "overall"},
         },
-        settings={"n_biclusters": 20, "n_init": 1},
+        settings={"n_biclusters": 20, "n_init": 1, "n_burn_in": 1000, "n_sweeps": 1000},
     )
 
     n_biclusters: int | None = None

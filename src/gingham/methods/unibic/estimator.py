@@ -24,6 +24,7 @@ _ROWS_PER_PART = 1000
 _SEEDS_PER_RESULT = 5
 _CELLS_FOR_THREADS = 100_000  # below this, a seed spends most of its time in the interpreter
 _MOST_LEVELS = MOST_COLUMNS // 2
+_MOST_ROWS_RANKED_WHOLE, _TAIL = 2000, 15
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -35,7 +36,8 @@ class UniBic(Biclusterer):
     max_biclusters : the most to report (o); the search stops at twice as many
     consistency : share of the columns on which a row must follow the order (c)
     slack : columns that a row may miss beyond that, while a seed grows (e)
-    quantile : below 0.5, only this share at each end of a row is used (q)
+    quantile : below 0.5, only this share at each end of a row is used (q); None is the
+        published rule: whole rows, or above 2,000 rows 15 values at each end, in 15 levels
     n_levels : levels per row, or per tail (r); by default every value has its own
     min_columns : the least width of a seed and of a core (k); None is the published rule,
         3 and a thirtieth of the columns, and at least 4
@@ -54,6 +56,7 @@ class UniBic(Biclusterer):
                 "n_parts": 4,
                 "min_columns": None,
             },
+            "whole rows are ranked at any size": {"quantile": None},
             "near copies are dropped": {"max_overlap": 1},
             "a row's usual value is left out": {"omit_usual": False},
         },
@@ -62,7 +65,7 @@ class UniBic(Biclusterer):
     max_biclusters: int = 100
     consistency: float = 0.85
     slack: int = 1
-    quantile: float = 0.5
+    quantile: float | None = 0.5
     n_levels: int | None = None
     min_columns: int | None = 4
     max_overlap: float = 0.75
@@ -76,7 +79,8 @@ class UniBic(Biclusterer):
         check_count("max_biclusters", self.max_biclusters)
         check_number("consistency", self.consistency, 0.5, 1)
         check_count("slack", self.slack, 0)
-        check_number("quantile", self.quantile, 0, 0.5)
+        if self.quantile is not None:
+            check_number("quantile", self.quantile, 0, 0.5)
         check_count("n_levels", self.n_levels, optional=True)
         check_count("min_columns", self.min_columns, 2, optional=True)
         check_number("max_overlap", self.max_overlap, 0, 1)
@@ -98,8 +102,11 @@ class UniBic(Biclusterer):
             raise InputError(f"UniBic takes up to {_MOST_LEVELS:,} columns; got {n_columns:,}.")
         if not (n_rows and n_columns):
             return []
-        n_levels = min(self.n_levels or n_columns, n_columns)
-        sequences = Sequences.of(data.values, self.quantile, n_levels, self.omit_usual)
+        quantile, n_levels = 0.5 if self.quantile is None else self.quantile, self.n_levels
+        if self.quantile is None and n_rows > _MOST_ROWS_RANKED_WHOLE:
+            quantile, n_levels = min(_TAIL / n_columns, 0.5), n_levels or _TAIL
+        n_levels = min(n_levels or n_columns, n_columns)
+        sequences = Sequences.of(data.values, quantile, n_levels, self.omit_usual)
         n_parts = self.n_parts or -(-n_rows // _ROWS_PER_PART)
         seeds = best_pairs(sequences, n_parts, self._least_width(sequences), self.n_jobs)
         work = partial(self._bicluster, sequences, Refiner(sequences.levels, self.consistency))
