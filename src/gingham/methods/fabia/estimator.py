@@ -119,13 +119,12 @@ class FABIA(Biclusterer):
         check_choice("opposite", self.opposite, [True, False])
 
     def _memory_needed(self, data: Prepared) -> float:
-        (n_rows, n_columns), n_factors = data.values.shape, self._n_factors(data)
+        (n_rows, n_columns), n_factors = data.values.shape, self._n_factors(data, _MORE_FACTORS)
         per_factor = 64 * (n_rows + n_columns) + 2100 * n_factors
         return 48 * n_rows * n_columns + n_factors * per_factor
 
-    def _n_factors(self, data: Prepared) -> int:
+    def _n_factors(self, data: Prepared, usual: int) -> int:
         shorter = min(data.values.shape)
-        usual = _MORE_FACTORS if has_many_correlated_rows(data.values) else _USUAL_FACTORS
         return min(self.n_biclusters or min(usual, shorter // 2), shorter)
 
     def _search(
@@ -144,11 +143,13 @@ class FABIA(Biclusterer):
             )
         cells = cells.astype(np.float32)
         priors = Priors(**{field.name: getattr(self, field.name) for field in fields(Priors)})
-        start = self._start(cells, self._n_factors(data), rng)
+        is_correlated = has_many_correlated_rows(data.values)
+        n_factors = self._n_factors(data, _MORE_FACTORS if is_correlated else _USUAL_FACTORS)
+        start = self._start(cells, n_factors, rng)
         model = factorize(cells, start, priors, self.n_cycles, self.n_jobs)
 
         found: dict[Bicluster, int] = {}
-        for factor, one in self._extract(scaled, model):
+        for factor, one in self._extract(scaled, model, is_correlated):
             if one.area:
                 found.setdefault(one, factor)
         order = list(dict.fromkeys([*found.values(), *range(len(start))]))
@@ -172,13 +173,15 @@ class FABIA(Biclusterer):
             start = (left[:, :n_factors] * singular_values[:n_factors]).T.astype(float)
         return np.abs(start) if self.non_negative else start
 
-    def _extract(self, scaled: np.ndarray, model: Factorization) -> Iterator[tuple[int, Bicluster]]:
+    def _extract(
+        self, scaled: np.ndarray, model: Factorization, is_correlated: bool
+    ) -> Iterator[tuple[int, Bicluster]]:
         """Each factor's bicluster, then the opposite ones. Some may be empty."""
         borders = Borders(scaled) if self.extraction == "border" else None
         squares = np.square(model.loadings).mean(axis=1)
         if self.loading_threshold is not None:
             thresholds = np.full(len(squares), self.loading_threshold)
-        elif borders and has_many_correlated_rows(scaled):
+        elif borders and is_correlated:
             # One threshold for all would give the strongest factor a fifth of the genes.
             thresholds = _CORE_LOADING * np.sqrt(squares)
         else:

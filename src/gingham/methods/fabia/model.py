@@ -1,7 +1,9 @@
 """The sparse factor model, fitted by variational EM. Every array has a line per factor."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial, reduce
+from operator import add
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -69,14 +71,15 @@ def factorize(
         np.ones((n_factors, n_columns)),
         np.zeros((n_factors, n_factors, 1)),
     )
+    products = _Products(cells, n_jobs)
     lowest = 0.0 if priors.non_negative else -np.inf
     factor_prior = float(priors.factor_exponent), max(EPSILON, float(priors.min_precision)), lowest
     loading_prior = float(priors.loading_exponent), float(priors.sparseness), lowest
 
     for _ in track(range(n_cycles), "Fitting factors", n_cycles):
-        _project(rows.weighted, cells, samples.projections, n_jobs)
+        products.of_samples(rows.weighted, samples.projections)
         _infer_factors(samples, rows.gram, *factor_prior)
-        _correlate(samples.factors, cells, rows.products, n_jobs)
+        products.of_rows(samples.factors, rows.products)
         _fit_loadings(rows, samples.moments, *loading_prior)
         _limit(rows.loadings, priors)
         if _fit_noise(rows, n_columns) < EPSILON:  # nothing is explained
@@ -84,7 +87,7 @@ def factorize(
             break
 
     precisions = samples.precisions.copy()
-    _project(rows.weighted, cells, samples.projections, n_jobs)
+    products.of_samples(rows.weighted, samples.projections)
     _infer_factors(samples, rows.gram, *factor_prior)
     sizes = np.sqrt(np.square(samples.factors, dtype=float).mean(axis=1, keepdims=True) + 1e-10)
     # Rescaling multiplies both sides of this ratio by the squared size.
@@ -94,22 +97,26 @@ def factorize(
     return Factorization(loadings[order], factors[order], rows.noise, information[order])
 
 
-def _row_parts(cells: np.ndarray) -> list[slice]:
-    """The same whatever the number of threads, so that the rounding is too."""
-    step = max(1, MANY_CELLS // cells.shape[1])
-    return [slice(start, start + step) for start in range(0, len(cells), step)]
+class _Products:
+    """The two products of a cycle. Many cells are cut into the same parts for any number of
+    threads, so that the rounding is the same too."""
 
+    def __init__(self, cells: np.ndarray, n_jobs: int | None) -> None:
+        step = max(1, MANY_CELLS // cells.shape[1])
+        self.parts = [slice(start, start + step) for start in range(0, len(cells), step)]
+        self.cells = cells
+        self.map: Any = map if len(self.parts) == 1 else partial(thread_map, n_jobs=n_jobs)
 
-def _project(weighted: np.ndarray, cells: np.ndarray, out: np.ndarray, n_jobs: int | None) -> None:
-    out[:] = sum(
-        thread_map(lambda part: weighted[:, part] @ cells[part], _row_parts(cells), n_jobs)
-    )
+    def of_samples(self, weighted: np.ndarray, out: np.ndarray) -> None:
+        out[:] = reduce(
+            add, self.map(lambda part: weighted[:, part] @ self.cells[part], self.parts)
+        )
 
+    def of_rows(self, factors: np.ndarray, out: np.ndarray) -> None:
+        def fill(part: slice) -> None:
+            np.matmul(factors, self.cells[part].T, out=out[:, part])
 
-def _correlate(factors: np.ndarray, cells: np.ndarray, out: np.ndarray, n_jobs: int | None) -> None:
-    thread_map(
-        lambda part: np.matmul(factors, cells[part].T, out=out[:, part]), _row_parts(cells), n_jobs
-    )
+        list(self.map(fill, self.parts))
 
 
 def _limit(loadings: np.ndarray, priors: Priors) -> None:
