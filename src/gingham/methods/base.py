@@ -45,7 +45,8 @@ class Biclusterer(BiclusterMixin, BaseEstimator, ABC):
         """Search `X`, which has genes in rows and samples in columns."""
         self.check_parameters()
         is_alone = not isinstance(X, Prepared)  # no pipeline will finish the work
-        X = prepare(_two_sided(Matrix.of(X)), "none", **needs_of(self)) if is_alone else X
+        with running_kernels():
+            X = prepare(_two_sided(Matrix.of(X)), "none", **needs_of(self)) if is_alone else X
         n_rows, n_columns = X.values.shape
         job = f"{type(self).__name__} on {n_rows:,} × {n_columns:,} cells"
         check_memory(self._memory_needed(X), job)
