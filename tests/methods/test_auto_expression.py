@@ -14,6 +14,7 @@ import gingham
 from gingham import AutoBiclustering, Bicluster, discover
 from gingham.datasets import spike_biclusters
 from gingham.metrics import jaccard, recovery, relevance
+from gingham.study import Dataset
 
 SHAPES = [(1200, 4), (1200, 6), (800, 14), (300, 60)]
 
@@ -249,6 +250,13 @@ def test_yeast_modules_that_rise_together_share_a_direction_and_mostly_a_family(
 def test_biclusters_planted_in_yeast(data, how, least):
     frame, truth = spike_biclusters(real.DATA_SETS["gasch2000"].frame[:3000], how, 1)
     assert real.planted_recovery(discover(frame), truth) > least
+
+
+def test_rows_that_the_other_samples_mispredict_do_not_swallow_every_block(data):
+    """Seeds, and then their polishing, wandered off to the same hundred genes."""
+    host = Dataset.real("E. coli", real.REAL / "ecoli_precise/matrix.tsv.gz")
+    case = host.spiked("local").with_spikes(0).shuffled(0)
+    assert real.planted_recovery(discover(case.values), case.truth) > 0.9
 
 
 def test_regulons_and_tumour_classes_are_found(data):

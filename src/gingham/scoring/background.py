@@ -18,6 +18,8 @@ from gingham.scoring.ties import DISCRETE, at_floor, first_copies, jittered, nor
 # Samples count as correlated once factors hold this share of the variance. Planted blocks leave
 # half of it at most, and real studies have from 0.15 to 0.85.
 CORRELATED_SHARE = 0.1
+# Times the usual error of a prediction. A row with more is judged as if it had this much.
+WORST_PREDICTED = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +139,9 @@ class Background:
         """For the block models. Entries at a floor agree perfectly but say nothing."""
         residuals, present = self.residuals, self.usable & ~self.is_floor
         densities = neg_log_densities(residuals.scores, present)
-        densities += np.log(residuals.row_scales)[:, None]
+        # A row that the other samples predict far worse than most would gain from any block at all.
+        widest = WORST_PREDICTED * np.median(residuals.row_scales)
+        densities += np.log(np.minimum(residuals.row_scales, widest))[:, None]
         densities += np.log(residuals.column_scales)
         return Entries(self.noise.scores, present.astype(np.float32), densities)
 

@@ -9,7 +9,7 @@ from gingham.bicluster import Bicluster
 from gingham.kernels.sets import marked_share
 from gingham.kernels.slabs import shared_map
 from gingham.methods.auto.cover import Cover
-from gingham.methods.auto.local import is_local
+from gingham.methods.auto.local import is_local, polished
 from gingham.methods.auto.revise import revise
 from gingham.methods.auto.seeds import BATCH, Seed, find_seeds
 from gingham.progress import track
@@ -39,7 +39,7 @@ def grow_blocks(cover: Cover, seeds: list[Seed], effort: float) -> bool:
             cover.is_new(candidate)
             and 2 * np.count_nonzero(cover.n_covering) < cover.n_covering.size
         ):
-            block = cover.polished(candidate)
+            block = polished(cover, candidate)
             if evidence_of(block) > least and cover.is_new(block) and is_local(cover, block):
                 cover.add(block)
                 cover.refit()

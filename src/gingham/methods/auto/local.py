@@ -45,6 +45,12 @@ def is_local(cover: Cover, block: Bicluster) -> bool:
     return bool(is_borderline.sum() < len(block.rows) < len(evidence) / 2)
 
 
+def polished(cover: Cover, start: Bicluster) -> Bicluster:
+    """A local block stays as it is where polishing would wander off to one that is not."""
+    block = cover.polished(start)
+    return block if is_local(cover, block) else cover.assessed(Bicluster(start.rows, start.columns))
+
+
 def add_reversed_rows(cover: Cover) -> None:
     """A sample's own level moves rising and falling rows alike, so they can fit two profiles."""
     for block in sorted(cover.blocks, key=evidence_of, reverse=True):

@@ -7,6 +7,7 @@ import numpy as np
 from gingham.bicluster import Bicluster
 from gingham.kernels.slabs import shared_map
 from gingham.methods.auto.cover import Cover
+from gingham.methods.auto.local import polished
 from gingham.methods.auto.overlaps import share_crossings
 from gingham.methods.auto.seeds import Seed
 from gingham.progress import track
@@ -29,7 +30,7 @@ def revise(cover: Cover) -> None:
         _join_pieces(cover)
         for old in track(list(cover.blocks), "Revising blocks", len(cover.blocks)):
             cover.remove(old)
-            block = cover.polished(old)
+            block = polished(cover, old)
             is_valid = cover.is_new(block) and has_room(cover.background, block)
             if is_valid and evidence_of(block) > cover.threshold:
                 cover.add(block)
