@@ -50,7 +50,7 @@ METHODS = {
         "BregmanCoclustering",
         "methods.rocc",
         "A checkerboard that covers every row and column",
-        "low",
+        "medium",
         "medium",
         "Banerjee, Dhillon, Ghosh, Merugu and Modha (2007). A generalized maximum entropy "
         "approach to Bregman co-clustering and matrix approximation. JMLR.",
@@ -195,7 +195,7 @@ METHODS = {
         "methods.factors",
         "Rows with outlying weights in an independent component",
         "high",
-        "fast",
+        "medium",
         "Hyvärinen (1999). Fast and robust fixed-point algorithms for independent component "
         "analysis. IEEE Transactions on Neural Networks.",
     ),
