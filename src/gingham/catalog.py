@@ -204,7 +204,7 @@ METHODS = {
         "methods.factors",
         "The rows that best follow a non-negative factor",
         "high",
-        "medium",
+        "fast",
         "Lee and Seung (1999). Learning the parts of objects by non-negative matrix "
         "factorization. Nature.",
     ),
