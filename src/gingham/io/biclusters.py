@@ -11,7 +11,7 @@ from gingham.bicluster import Bicluster, UnplacedBicluster, as_biclusters, resul
 from gingham.checks import InputError
 from gingham.io import stored
 from gingham.io.files import PathLike
-from gingham.io.gene_sets import parse_gene_sets
+from gingham.io.gene_sets import SETS_ENDING, parse_gene_sets
 from gingham.io.tables import read_text, rows_of_text
 from gingham.io.unpacking import unpacked
 from gingham.io.writing import settle
@@ -81,7 +81,7 @@ def _parse_foreign(lines: list[str], path: PathLike) -> list[Bicluster]:
         return _unplaced(_parse_biclust(lines, path))
     if any(map(_MODULES_HEADER.match, opening[:10])):
         return _unplaced(_modules(_parse_assignments(lines, path)))
-    if re.search(r"\.gm[tx](\.\w+)?$", Path(path).name, re.IGNORECASE):
+    if SETS_ENDING.search(Path(path).name):
         return _unplaced(_modules({one.name: one.genes for one in parse_gene_sets(lines, path)}))
     return _parse_truth(lines, path)
 

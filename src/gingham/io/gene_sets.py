@@ -17,6 +17,7 @@ from gingham.io.tables import Row, cells_as_typed, read_text
 from gingham.names import words_of
 
 GAF_LINE = re.compile(r"([^\t]*\t){4}GO:\d+\t([^\t]*\t){3}[PFC]\t")
+SETS_ENDING = re.compile(r"\.gm[tx](\.\w+)?$", re.IGNORECASE)
 _FILLER = re.compile(r"|na|n/a|none|null|-|https?:.*", re.IGNORECASE)
 _TERM_ID = re.compile(
     r"(GO|HP|MP|DOID):\d+|R-[A-Z]{3}-\d+|(path:)?[a-z]{2,4}\d{5}(?<=[a-z]0\d{4})|WP\d+"
@@ -172,11 +173,10 @@ def _are_fillers(cells: Row) -> bool:
 
 def _is_by_column(rows: list[Row]) -> bool:
     """Its second row is of fillers, or its columns end at different rows and never go on."""
-    ends = {len(_without_padding(list(column))) for column in zip_longest(*rows, fillvalue="")}
+    lengths = [len(_without_padding(list(column))) for column in zip_longest(*rows, fillvalue="")]
     filled = sum(bool(cell) for row in rows for cell in row)
-    lengths = (len(_without_padding(list(column))) for column in zip_longest(*rows, fillvalue=""))
     has_gaps = any("" in row for row in rows[2:]) or len(rows) > 3 * len(rows[0])
-    return _are_fillers(rows[1]) or (len(ends) > 1 and has_gaps and sum(lengths) == filled)
+    return _are_fillers(rows[1]) or (len(set(lengths)) > 1 and has_gaps and sum(lengths) == filled)
 
 
 def _is_like(description: str, gene: str) -> bool:

@@ -14,13 +14,13 @@ from gingham.methods.base import Biclusterer
 from gingham.methods.counting import log_choose
 from gingham.methods.itemsets import Limits, closed_itemsets
 from gingham.methods.published import PublishedForm
+from gingham.methods.scaling import MAD_TO_DEVIATION
 from gingham.methods.seed_pairs import without_overlaps
 from gingham.methods.symbols import Block, Symbols, few_values
 from gingham.prepare import Prepared
 from gingham.progress import track
 
 _CONSISTENCY = 0.95
-_MAD_TO_DEVIATION = 1.4826
 _KEPT_PER_START = 5
 _CANDIDATES_PER_RESULT = 5
 _MOST_STARTS = 2000
@@ -210,4 +210,4 @@ def _row_medians(values: Values) -> tuple[np.ndarray, float]:
         own = slice(start, start + len(slab))
         medians[own] = np.nanmedian(slab, axis=1)
         deviations[own] = np.nanmedian(np.abs(slab - medians[own, None]), axis=1)
-    return medians, _MAD_TO_DEVIATION * float(np.median(deviations))
+    return medians, MAD_TO_DEVIATION * float(np.median(deviations))

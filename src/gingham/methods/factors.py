@@ -15,14 +15,13 @@ from gingham.bicluster import Bicluster
 from gingham.checks import check_count, check_number
 from gingham.matrix import dense
 from gingham.methods.base import Biclusterer
-from gingham.methods.scaling import without_gaps
+from gingham.methods.scaling import MAD_TO_DEVIATION, without_gaps
 from gingham.prepare import Prepared
-from gingham.scoring.covariance import unit_rows
+from gingham.scoring.covariance import centred_unit_rows
 from gingham.scoring.splits import best_splits
 
 _ROWS_PER_FACTOR = 20  # with fewer, factors fit single rows
 _FEWEST_ROWS = 5
-_MAD_TO_DEVIATION = 1.4826
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -98,7 +97,7 @@ class ICA(_Factors):
             sizes = np.abs(one)
             # A wide block inflates the deviation, and the robust one alone lets in a long tail.
             limit = min(self.threshold * one.std(), sizes.max() / 2)
-            limit = max(limit, self.threshold * _MAD_TO_DEVIATION * np.median(sizes))
+            limit = max(limit, self.threshold * MAD_TO_DEVIATION * np.median(sizes))
             rows = np.flatnonzero((sizes > limit) | (sizes >= np.sort(sizes)[-_FEWEST_ROWS:][0]))
             signs = np.where(one[rows] * one[rows].sum() < 0, -1, 1)
             yield Bicluster(rows, columns, signs=signs)
@@ -135,9 +134,7 @@ class NMF(_Factors):
         loadings = model.fit_transform(values)
         sizes = np.linalg.norm(loadings, axis=0) * model.components_.std(axis=1)
         usages = model.components_[np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]]
-        usage_units, row_units = (
-            unit_rows(one - one.mean(axis=1, keepdims=True)) for one in (usages, values)
-        )
+        usage_units, row_units = (centred_unit_rows(one) for one in (usages, values))
         correlations = usage_units @ row_units.T
         sides = _high_sides(correlations), _high_sides(usages)
         for one, is_row, columns in zip(correlations, *sides, strict=True):

@@ -5,6 +5,7 @@ import numpy as np
 from gingham.methods.surroundings import flat_level
 
 CENTERINGS = ("auto", "overall", "rows", "columns", "both")
+MAD_TO_DEVIATION = 1.4826  # of a Gaussian
 _MODE_STEPS = 4
 _BASELINE_SHARE = 0.25  # of the variance within a line
 

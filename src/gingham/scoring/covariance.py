@@ -29,6 +29,11 @@ def unit_rows(rows: np.ndarray) -> np.ndarray:
     return rows / np.maximum(lengths, np.finfo(np.float32).tiny)
 
 
+def centred_unit_rows(rows: np.ndarray) -> np.ndarray:
+    """Rows whose products are their correlations."""
+    return unit_rows(rows - rows.mean(axis=1, keepdims=True))
+
+
 def leading_axis(rows: np.ndarray) -> np.ndarray:
     """The first principal axis of these rows about 0. For a module, that is its eigengene."""
     axis = rows[np.argmax(np.vecdot(rows, rows))]

@@ -10,7 +10,7 @@ from gingham.bicluster import Bicluster
 from gingham.kernels.sets import incidence, marked_share
 from gingham.kernels.slabs import shared_map
 from gingham.scoring.blocks import block_finding
-from gingham.scoring.covariance import unit_rows
+from gingham.scoring.covariance import centred_unit_rows
 from gingham.scoring.findings import evidence_of
 from gingham.scoring.scorer import Scorer
 
@@ -84,7 +84,7 @@ def distinct(
     sizes = np.array([len(one.rows) for one in listed])
     by_gene = incidence([one.rows for one in listed], n_rows).T.tocsr()
     columns = incidence([one.columns for one in listed], n_columns).toarray().astype(np.float32)
-    splits = unit_rows(columns - columns.mean(axis=1, keepdims=True))
+    splits = centred_unit_rows(columns)
     activities = scorer.background.shared(listed)
     is_group = np.array([one.kind == "sample group" for one in listed])
     is_rising = np.array([(one.pattern, one.response) == ("up", "graded") for one in listed])

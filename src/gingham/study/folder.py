@@ -8,6 +8,7 @@ from typing import Any
 from gingham.checks import InputError, some_of
 from gingham.io.biclusters import read_biclusters
 from gingham.io.files import PathLike
+from gingham.io.gene_sets import SETS_ENDING
 from gingham.matrix import Matrix
 from gingham.names import name_key
 from gingham.progress import track
@@ -19,7 +20,6 @@ _SUFFIX = re.compile(
     r"(\.(gz|bz2|xz|zst|zip))?$",
     re.IGNORECASE,
 )
-_SETS = re.compile(r"\.gm[tx](\.\w+)?$", re.IGNORECASE)
 
 
 def read_suite(
@@ -74,7 +74,7 @@ def _files_by_dataset(folder: Path) -> dict[str, dict[str, Path]]:
         if not is_truth and not matrices:  # a table of samples may serve some other purpose
             continue
         roles = [
-            ("sets" if _SETS.search(path.name) else "truth") if is_truth else "annotations"
+            ("sets" if SETS_ENDING.search(path.name) else "truth") if is_truth else "annotations"
             for path in answers
         ]
         if len(matrices) != 1 or len(set(roles)) < len(roles):

@@ -15,7 +15,7 @@ from gingham.bicluster import Bicluster
 from gingham.interpret.significance import overlap_chance
 from gingham.kernels.sets import incidence
 from gingham.names import GeneIndex
-from gingham.scoring.covariance import unit_rows
+from gingham.scoring.covariance import centred_unit_rows
 
 MOST_SCORED = 200
 KNOWN_SCORES = ("sets_matched", "distinct_functions", "classes_found")
@@ -48,7 +48,13 @@ class Known(NamedTuple):
 
     @property
     def score_names(self) -> list[str]:
-        return list(self.scores([]))
+        has_collection = self.collection is not None
+        is_offered = {
+            "sets_matched": has_collection or self.own_sets is not None,
+            "distinct_functions": has_collection,
+            "classes_found": self.labels is not None,
+        }
+        return [name for name in KNOWN_SCORES if is_offered[name]]
 
     def scores(self, found: Sequence[Bicluster]) -> dict[str, float]:
         scores: dict[str, float] = {}
@@ -102,10 +108,7 @@ def classes_found(found: Sequence[Bicluster], codes: np.ndarray) -> float:
     members = incidence([one.columns for one in found[:MOST_SCORED]], len(codes))
     members, codes = members[:, codes >= 0].toarray(), codes[codes >= 0]
     scored = np.flatnonzero(np.bincount(codes) >= _FEWEST_MEMBERS)
-    samples, classes = (
-        unit_rows(one - one.mean(axis=1, keepdims=True))
-        for one in (members, scored[:, None] == codes)
-    )
+    samples, classes = (centred_unit_rows(one) for one in (members, scored[:, None] == codes))
 
     def agreement(order: np.ndarray) -> float:
         return np.abs(classes[:, order] @ samples.T).max(axis=1, initial=0).mean()

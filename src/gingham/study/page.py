@@ -63,10 +63,11 @@ def _planted(scores: pd.DataFrame, failures: dict[str, str]) -> dict[str, Any]:
 
 def _real(scores: pd.DataFrame, suite: list[Dataset], failures: dict[str, str]) -> dict[str, Any]:
     raw, ranked = (list(real_tables(scores, suite, name)) for name in REAL_FILTERS)
+    overall = standing(raw)
     return {
-        "conclusion": " ".join(conclusion(standing(raw), failures, None)),
+        "conclusion": " ".join(conclusion(overall, failures, None)),
         "after_ranking": " ".join(conclusion(standing(ranked), failures, None)),
-        "test": statistics.friedman(standing(raw)),
+        "test": statistics.friedman(overall),
         "tables": list(zip(raw, ranked, strict=True)),
         "times": _times(scores),
         "classes": {one.name: one.known.annotations for one in suite if one.known},

@@ -4,7 +4,7 @@ import numpy as np
 
 from gingham.bicluster import Bicluster
 from gingham.scoring.background import Background
-from gingham.scoring.covariance import unit_rows
+from gingham.scoring.covariance import centred_unit_rows
 
 
 def on_their_high_sides(background: Background, found: list[Bicluster]) -> list[Bicluster]:
@@ -20,7 +20,7 @@ def on_their_high_sides(background: Background, found: list[Bicluster]) -> list[
         stays_low[index] = one.response == "on/off" and 2 * len(one.columns) < len(every)
     stays_low &= is_low
     is_down = np.array([_is_down(one) for one in found], dtype=bool)
-    centred = unit_rows(activities - activities.mean(axis=1, keepdims=True))
+    centred = centred_unit_rows(activities)
     rise_together = centred @ centred.T > np.sqrt(1 / 2)  # they share half of their variance
     while (clashes := stays_low & is_down & rise_together[:, ~stays_low].any(axis=1)).any():
         stays_low &= ~clashes

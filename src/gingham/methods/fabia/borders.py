@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from gingham.bicluster import Bicluster
 from gingham.kernels.jit import jit
-from gingham.methods.surroundings import flat_level
+from gingham.methods.surroundings import flat_level, off_background
 
 _MAX_ROUNDS = 12
 _SMALLEST_SIDE = 4
@@ -35,14 +35,13 @@ class Borders:
         """`cells` have NaN in the gaps."""
         self.cells = cells
         self.totals = _moments(cells)
-        self.flat_level = flat_level(cells)
+        self.flat_level, self.is_off = flat_level(cells), off_background(cells)
 
     def around(self, loadings: np.ndarray) -> Bicluster | None:
         """Regress rows and columns on each other in turn. None if there is no clear border."""
         is_row = np.abs(loadings) >= np.abs(loadings).max() / 2
-        if self.flat_level is not None:  # without noise, a factor may mix blocks that share nothing
-            is_off = np.abs(self.cells - self.flat_level) > 0
-            is_row &= is_off[:, is_off[np.abs(loadings).argmax()]].any(axis=1)
+        if self.is_off is not None:  # without noise, a factor may mix blocks that share nothing
+            is_row &= self.is_off[:, self.is_off[np.abs(loadings).argmax()]].any(axis=1)
         # Several factors may share out a wide block's columns, so only the rows are trusted.
         profile = factor = _fits(self.cells[is_row].T, loadings[is_row]).slopes
         is_column = _standing_out(profile)

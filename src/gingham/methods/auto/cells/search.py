@@ -13,7 +13,7 @@ from gingham.methods.auto.cells.programs import independent_sets, without_progra
 from gingham.methods.auto.cells.types import centres_of, find_types
 from gingham.prepare.cell_counts import Cells, logged, variance_floor
 from gingham.progress import step
-from gingham.scoring.covariance import unit_rows
+from gingham.scoring.covariance import centred_unit_rows
 from gingham.scoring.findings import NEARLY_ALL, as_mask, evidence_of, is_at_least
 from gingham.scoring.noise import N_ROUNDS
 from gingham.scoring.order import ordered
@@ -58,7 +58,7 @@ def _in_order(cells: Cells, found: list[Bicluster]) -> list[Bicluster]:
     spreads = np.sqrt(variances + variance_floor(n_cells))
     weights = incidence([one.rows for one in found], len(means)) / spreads
     activities = (logs @ weights.toarray().T.astype(np.float32)).T
-    activities = unit_rows(activities - activities.mean(axis=1, keepdims=True))
+    activities = centred_unit_rows(activities)
     kept = _distinct(found, activities)
     found, activities = [found[index] for index in kept], activities[kept]
     correlations = activities @ logs / (spreads * np.sqrt(n_cells))
