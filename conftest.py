@@ -16,6 +16,8 @@ os.environ.setdefault("NUMBA_CACHE_DIR", _cache.name)
 # For the workers and their children. BLAS's threads spin while they wait for a busy core.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Or each of dozens of child processes would compile the package's source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(autouse=True)
