@@ -76,7 +76,7 @@ def _read_values(file: Path) -> sparse.coo_array:
         n_rows, n_columns, n_filled = mminfo(io.BytesIO(plain.read(1 << 20)))[:3]
         check_memory(50 * n_filled + 100 * (n_rows + n_columns), f"Reading {n_filled:,} counts")
         plain.seek(0)
-        return sparse.coo_array(mmread(plain, spmatrix=False))
+        return sparse.coo_array(mmread(plain, spmatrix=False))  # a dense file gives an ndarray
 
 
 def _shown(file: Path, given: PathLike) -> str:

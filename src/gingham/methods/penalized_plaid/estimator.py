@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from gingham.compute.parallel import parallel_map, threads
+from gingham.compute.parallel import LEAST_THREADED, parallel_map, threads
 from gingham.core.bicluster import Bicluster
 from gingham.core.progress import track
 from gingham.core.ranges import Amount, Choice, Count, Range, Repeats
@@ -23,7 +23,6 @@ from gingham.methods.shared.scaling import Centering, standardized
 from gingham.methods.shared.surroundings import HARMLESS_INFLATION, inflation
 from gingham.prepare import Prepared
 
-_ENTRIES_FOR_THREADS = 150_000  # below this, a trial is too short for threads to pay
 _USUAL_LAYERS = 10
 _MOST_LAYERS = 255  # the number of layers on an entry is stored in a byte
 _DISJOINT_PENALTY = 1000
@@ -180,7 +179,7 @@ class PenalizedPlaid(Biclusterer):
         )
         excess = inflation(pilot.residual(), rng) - HARMLESS_INFLATION
         if excess > 0:
-            with threads(None if values.size > _ENTRIES_FOR_THREADS else 1):
+            with threads(None if values.size >= LEAST_THREADED else 1):
                 start_greedily(pilot)
             excess = inflation(pilot.residual(), rng) - HARMLESS_INFLATION
         return float(np.clip(2 * excess, is_centred * _LEAST_PENALTY_IF_CENTRED, _HIGHEST_PENALTY))
