@@ -1,3 +1,4 @@
+import analysis
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +12,7 @@ from gingham.datasets import PATTERNS, make_biclusters
 from gingham.methods.auto import blocks
 from gingham.methods.auto.accepted import AcceptedBlocks
 from gingham.metrics import consensus_score, jaccard, recovery, relevance
+from gingham.scoring.covariance import MOST_AXES
 from gingham.scoring.scorer import Scorer
 
 
@@ -151,6 +153,16 @@ def test_threads_change_nothing_on_a_matrix_large_enough_to_use_them():
     pd.testing.assert_frame_equal(one.to_frame(), two.to_frame(), check_exact=True)
 
 
+def test_threads_change_nothing_among_correlated_samples():
+    frame, rng = analysis.planted_activities(0, LEAST_THREADED // 2000)[0], np.random.default_rng(0)
+    frame += rng.normal(0, 0.5, (len(frame), 2)) @ rng.normal(size=(2, len(frame.T)))
+    one, two = (discover(frame, n_jobs=n_jobs) for n_jobs in (1, 2))
+    assert frame.size >= LEAST_THREADED
+    assert one.run["background"]["correlated_samples"]
+    assert "module" in {found.kind for found in one}
+    pd.testing.assert_frame_equal(one.to_frame(), two.to_frame(), check_exact=True)
+
+
 def test_the_settings_limit_what_is_reported():
     frame, truth = planted(size=[(40, 8), (15, 20)], pattern=["up", "column-constant"])
 
@@ -206,6 +218,19 @@ def test_blocks_are_found_on_both_sides_of_the_size_at_which_seeds_are_sampled(
         (1500, 60), 3, size=(90, 12), pattern=["shift", "up", "scale"], random_state=4
     )
     assert consensus_score(discover(frame), truth) > 0.95
+
+
+@pytest.mark.parametrize("n_rows", [500, 3 * MOST_AXES])
+def test_two_raised_blocks_that_passed_for_one_are_split(n_rows):
+    rng = np.random.default_rng(0)
+    values, rows = rng.normal(size=(n_rows, 80)), rng.permutation(n_rows)
+    truth = [Bicluster(rows[:40], range(10)), Bicluster(rows[40:80], range(10, 20))]
+    for block in truth:
+        values[np.ix_(block.rows, block.columns)] += 4
+    accepted = AcceptedBlocks(Scorer.of(values), (4, 2))
+    accepted.add(Bicluster(rows[:80], range(20)))
+    blocks.revise(accepted)
+    assert set(accepted.blocks) == set(truth)
 
 
 def test_a_large_matrix_is_fitted_again_before_the_rest_of_a_blocks_rows_is_judged(monkeypatch):

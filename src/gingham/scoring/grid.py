@@ -17,6 +17,8 @@ from gingham.scoring.findings import Finding, as_mask, direction, untested
 from gingham.scoring.noise import CLEAR_Z
 from gingham.scoring.splits import best_splits
 
+_FEWEST_ROWS = 4  # of a tile: fewer are flat in any pattern
+
 
 class Grid(NamedTuple):
     values: np.ndarray
@@ -41,10 +43,9 @@ class Grid(NamedTuple):
         values = (values / (largest or 1)).astype(np.float32)
         is_observed = ~np.isnan(values)
         filled = np.where(is_observed, values, np.nanmean(values))
-        if (rows := _groups(filled)) is None or (columns := _groups(filled.T)) is None:
+        rows = _groups(filled, _FEWEST_ROWS)
+        if rows is None or (columns := _groups(filled.T, 1)) is None:
             return None
-        if rows.sum(axis=1).min() < 4:
-            return None  # so few rows are flat in any pattern
         counts = np.maximum(rows @ is_observed.astype(float) @ columns.T, 1)
         levels = rows @ np.nan_to_num(values).astype(float) @ columns.T / counts
         residuals = np.nan_to_num(values - rows.T @ levels @ columns)
@@ -102,12 +103,14 @@ class Grid(NamedTuple):
         return Finding(evidence, "block", direction(rises), rises)
 
 
-def _groups(values: np.ndarray) -> np.ndarray | None:
+def _groups(values: np.ndarray, fewest: int) -> np.ndarray | None:
     """Halve the rows until each group is noise. None if they do not fall into groups."""
     unsplit, groups = [np.arange(len(values))], []
     while unsplit:
         rows = unsplit.pop()
-        coordinates = _leading_component(values[rows] - values[rows].mean(axis=0))
+        centred = values[rows]
+        centred -= centred.mean(axis=0)
+        coordinates = _leading_component(centred)
         if coordinates is None:
             groups.append(as_mask(rows, len(values)))
             continue
@@ -115,6 +118,8 @@ def _groups(values: np.ndarray) -> np.ndarray | None:
         if side is None and len(rows) < len(values):
             side = _side_of_touching_groups(coordinates)
         if side is None or (len(groups) + len(unsplit)) ** 2 > len(values):
+            return None
+        if min(side.sum(), (~side).sum()) < fewest:
             return None
         unsplit += [rows[~side], rows[side]]
     return np.array(groups) if len(groups) > 1 else None

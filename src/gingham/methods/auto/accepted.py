@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from functools import partial
 
 import numpy as np
@@ -14,6 +15,7 @@ from gingham.methods.auto.refine_trend import refine_trend
 from gingham.methods.auto.seeds import Seed
 from gingham.scoring.affine import RowFit, fit_rows, leading_profile
 from gingham.scoring.blocks import BLOCK_MODELS, block_finding
+from gingham.scoring.entries import Entries
 from gingham.scoring.findings import evidence_of, is_at_least
 from gingham.scoring.scorer import Scorer
 from gingham.scoring.selection import MOST_SHARED
@@ -33,6 +35,16 @@ class AcceptedBlocks:
         self.n_covering = scorer.background.covered.astype(np.int8)
         self._fit(scorer)
         self._is_available = self.by_column.present.copy()
+
+    def in_rows(self, rows: np.ndarray) -> AcceptedBlocks:
+        """The open entries of these rows alone: enough to refine and test, but not to accept."""
+        if len(rows) == len(self.n_covering):
+            return self
+        sample = copy(self)
+        sample.n_covering = self.n_covering[rows]
+        sample.by_column = Entries(*(array[rows] for array in self.by_column))
+        sample.by_row = sample.by_column.transposed()
+        return sample
 
     def unfitted_share(self, block: Bicluster) -> float:
         """Of its rows' or its columns' entries: those covered since the background was fitted."""

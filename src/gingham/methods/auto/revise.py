@@ -11,6 +11,7 @@ from gingham.methods.auto.accepted import AcceptedBlocks
 from gingham.methods.auto.local import polished
 from gingham.methods.auto.overlaps import share_crossings
 from gingham.methods.auto.seeds import Seed
+from gingham.scoring.covariance import MOST_AXES
 from gingham.scoring.findings import NEARLY_ALL, evidence_of
 from gingham.scoring.noise import N_ROUNDS
 from gingham.scoring.scorer import has_room
@@ -46,11 +47,7 @@ def _split(accepted: AcceptedBlocks, block: Bicluster) -> None:
     """
     accepted.remove(block)
     whole = evidence_of(accepted.assessed(block))
-    tasks = list(product(_quarters(accepted, block), accepted.slopes))
-    grown = parallel_map(
-        lambda task: accepted.refined(*task, most_area=NEARLY_ALL * block.area), tasks
-    )
-    pieces = {Bicluster(*piece): evidence for evidence, *piece in grown if evidence > -np.inf}
+    pieces = _grown_quarters(accepted, block)
     parts, total = [], 0.0
     for piece in sorted(pieces, key=lambda piece: -strength(pieces[piece], piece.area)):
         if piece.area < MOST_SHARED * block.area and accepted.is_new(piece):
@@ -61,6 +58,23 @@ def _split(accepted: AcceptedBlocks, block: Bicluster) -> None:
                 total += evidence_of(part)
     if total <= NEARLY_ALL * whole:  # the parts pay twice for what they share
         accepted.replace(parts, [block])
+
+
+def _grown_quarters(accepted: AcceptedBlocks, block: Bicluster) -> dict[Bicluster, float]:
+    """With their evidence. They keep mostly to the block's rows, so a sample of others will do."""
+    n_rows = len(accepted.n_covering)
+    rows = np.union1d(block.rows, np.arange(0, n_rows, n_rows // MOST_AXES or 1))
+    sample = accepted.in_rows(rows)
+    quarters = _quarters(sample, Bicluster(rows.searchsorted(block.rows), block.columns))
+    grown = parallel_map(
+        lambda task: sample.refined(*task, most_area=NEARLY_ALL * block.area),
+        list(product(quarters, accepted.slopes)),
+    )
+    return {
+        Bicluster(rows[members], columns): evidence
+        for evidence, members, columns in grown
+        if evidence > -np.inf
+    }
 
 
 def _quarters(accepted: AcceptedBlocks, block: Bicluster) -> list[Seed]:

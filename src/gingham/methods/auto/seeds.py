@@ -21,7 +21,7 @@ PHASE_PER_Z = 1.8
 # A first step's seed has √n of n rows, or columns, and a last step's this many times more.
 LAST_SIZE = 1.7
 # In a taller matrix, seeds are sought in a sample of the rows that has this many entries, and at
-# least this many rows. Each round draws afresh, and refinement takes in all rows.
+# least this many rows. Each round draws afresh. Seeds grow in all rows, as weak blocks need them.
 MOST_ENTRIES = 6_000_000
 LEAST_SAMPLED = 10_000
 # Tasks that are done at once: enough to keep threads and matrix products busy.
