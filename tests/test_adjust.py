@@ -115,3 +115,28 @@ def test_cells_stay_sparse_and_their_types_are_not_split_by_donor():
     assert real.classes_found(found, donors) < 0.1
     assert real.classes_found(found, labels.type) > 0.85
     assert found.activities().groupby(donors.to_numpy()).mean().abs().max(axis=None) < 0.2
+
+
+def test_a_subsample_keeps_what_was_adjusted_beside_what_was_not(study):
+    frame, _, known = study
+    whole = prepare(frame, annotations=known, adjust="batch")
+    rows, columns = np.arange(5, 900, 3), np.arange(1, 60, 2)
+    part = whole.part(rows, columns, keep_constant=False)
+    np.testing.assert_equal(part.values, whole.values[np.ix_(rows, columns)])
+    np.testing.assert_equal(part.unadjusted, frame.to_numpy()[np.ix_(rows, columns)])
+
+
+def test_samples_without_the_annotation_are_told_and_kept(study):
+    frame, _, known = study
+    known = known.mask((np.arange(60) < 4)[:, None] & [True, True])
+    prepared = prepare(frame, annotations=known, adjust=["batch", "rin"])
+    assert "4 columns without 'batch' got a group of their own." in prepared.notes
+    assert "4 columns without 'rin' got the mean." in prepared.notes
+    assert np.isfinite(prepared.values).sum() == frame.size
+
+
+def test_an_adjustment_that_explains_everything_is_refused(study):
+    rin = study[2].rin
+    frame = pd.DataFrame(np.outer(np.linspace(-1, 1, 20), rin), columns=rin.index)
+    with pytest.raises(InputError, match="it explains every row"):
+        prepare(frame, annotations=rin, adjust="rin")

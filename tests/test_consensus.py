@@ -134,3 +134,8 @@ def test_estimators_and_functions_are_labelled_by_name(planted):
 
     found = Ensemble(methods=[gingham.QUBIC(max_biclusters=1), oracle, oracle]).fit(planted[0])
     assert "1 from qubic, 2 from oracle, 2 from oracle 3" in str(found.result_.notes)
+
+
+def test_stability_of_nothing_is_recorded_and_empty():
+    result = discover(NOISE, stability=3)
+    assert (len(result), result.run["stability"]["n_runs"]) == (0, 3)

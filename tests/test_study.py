@@ -19,7 +19,7 @@ from gingham import Bicluster, InputError
 from gingham.cli import app
 from gingham.datasets import fetch_spellman, fetch_unibic, make_biclusters
 from gingham.io.results.stored import to_json
-from gingham.study import generate_suite, read_suite, run_study, runner
+from gingham.study import figures, generate_suite, read_suite, run_study, runner
 from gingham.study.conclusion import conclusion, match_table
 from gingham.study.identity import identity_of
 from gingham.study.statistics import friedman
@@ -323,3 +323,44 @@ def test_a_wrong_download_is_refused_and_a_users_file_is_kept(mirror, tmp_path):
     assert not (tmp_path / "spellman.cdt").exists()
     with pytest.raises(InputError, match="not the published file"):
         fetch_spellman(served, mirror=address)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [("--match absent", "No generated dataset"), ("--classes type", "need real matrices")],
+)
+def test_the_generated_suite_refuses_what_does_not_fit_it(tmp_path, arguments, cause):
+    ran = CliRunner().invoke(app, ["study", "-o", str(tmp_path), *arguments.split()])
+    assert (ran.exit_code, cause in ran.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"methods": []}, "has no method"),
+        ({"methods": ["cc", gingham.ChengChurch]}, "Two methods are called"),
+        ({"methods": partial(lambda lock, values: [], threading.Lock())}, "cannot be sent"),
+        ({"data": [np.eye(9)]}, "data must be a folder"),
+        ({"data": {"a": (np.eye(9), [])}}, "truth of a is empty"),
+        ({"data": {"a": (np.eye(9), [([0, 99], [0, 1])])}}, "does not fit its matrix"),
+        ({"spike": ["raised"]}, "needs a real matrix"),
+    ],
+)
+def test_a_study_that_cannot_run_names_the_cause(folder, tmp_path, settings, cause):
+    settings = {"data": folder, "methods": "cc"} | settings
+    with pytest.raises(InputError, match=cause):
+        run_study(settings.pop("data"), tmp_path, **settings)
+
+
+def test_a_sweep_is_drawn_as_recovery_against_its_level():
+    lines = [
+        (f"{family}{level}", family, level, method, "none", score)
+        for family in ("noise", "overlap")
+        for level in (0.5, 0.1)
+        for method, score in [("steady", 0.9), ("fading", 1 - level)]
+    ]
+    columns = ["dataset", "family", "level", "method", "filter", "recovery_cells"]
+    figure = figures.sweeps.__wrapped__(pd.DataFrame(lines, columns=columns), "cells")
+    drawn = [[line.get_xydata().tolist() for line in panel.lines] for panel in figure.axes]
+    curves = [[0.1, 0.9], [0.5, 0.9]], [[0.1, 0.9], [0.5, 0.5]]
+    assert [tuple(filter(None, lines)) for lines in drawn[:2]] == [curves, curves]

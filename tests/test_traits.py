@@ -259,3 +259,45 @@ def test_the_command_writes_the_tests_and_the_page_shows_them(cohort, tmp_path, 
     page.click("#open-1")
     assert "shorter survival: <b>t" in page.inner_text("#bicluster-1")
     assert page.locator("[data-file$=activity], [data-file$=survival]").count() == 2
+
+
+def test_a_heading_above_the_names_of_the_columns_changes_nothing(cohort, write):
+    _, result, known = cohort
+    text = known[["treated", "site", "age"]].to_csv(index_label="sample")
+    expected = trait_tests(result, write(text))
+    pd.testing.assert_frame_equal(trait_tests(result, write(",Design,,Donor\n" + text)), expected)
+
+
+def test_patients_lost_to_follow_up_are_left_out(cohort):
+    _, result, known = cohort
+    status = pd.Series(np.where(known.died, "Dead", "Alive"), SAMPLES)
+    status.iloc[:9] = "Lost to follow-up"
+    table = trait_tests(result, pd.DataFrame({"months": known.months, "vital status": status}))
+    assert list(table.n) == [N - 9] * 3
+    assert list(table.p) == list(trait_tests(result, known[["months", "died"]].iloc[9:]).p)
+
+
+def test_follow_up_that_cannot_be_tested_is_told(cohort):
+    _, result, known = cohort
+    table = known[["age", "died"]].assign(months=known.months.where(known.died))
+    found = trait_tests(result, table)
+    assert "Cox" not in set(found.test)
+    assert "no time for any sample that 'died' calls censored" in str(found.attrs["notes"])
+    table["months"] = known.months.mask(known.died)
+    with pytest.raises(InputError, match="has an event in 'died'"):
+        trait_tests(result, table, survival=("months", "died"))
+
+
+def test_an_identifier_is_no_covariate(cohort):
+    _, result, known = cohort
+    with pytest.raises(InputError, match="differs for every sample"):
+        trait_tests(result, known.assign(tube=[f"t{i}" for i in range(N)]), covariates=["tube"])
+
+
+def test_cls_files_with_names_as_labels_and_with_too_few(cohort, write):
+    _, result, known = cohort
+    text = f"{N} 3 1\n# c b a\n{' '.join(known.site)}\n"
+    found, expected = (trait_tests(result, given) for given in (write(text, "a.cls"), known.site))
+    assert sorted(found.p) == pytest.approx(sorted(expected.p))
+    with pytest.raises(InputError, match="names 2 classes, and its labels have 3"):
+        trait_tests(result, write(text.replace("# c b a", "# x y"), "a.cls"))

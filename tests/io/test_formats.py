@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from gingham import InputError, Matrix, read_biclusters, read_gmt, read_matrix
+from gingham.io.matrices import as_matrix
 
 VALUES = [[1.5, 2], [3, np.nan], [5, 6]]
 BODY = ["A\t{}1.5\t2", "B\t{}3\t", "C\t{}5\t6"]
@@ -166,6 +167,7 @@ def test_other_tools_biclusters(write, text):
         (BLOCKS[: BLOCKS.index(" Conds")], "no columns"),
         (BICLUST[:-4], "cut off"),
         (MEMBERS.replace("gene", "other"), "axis of row or column"),
+        ("gene,module\nA,grey\nB,grey\n", "assigns no gene"),
     ],
 )
 def test_broken_bicluster_files(write, text, cause):
@@ -202,3 +204,58 @@ def test_damage_gives_a_reading_or_an_input_error(tmp_path_factory, sample, rand
         except InputError:
             continue
         assert len(read) <= text.count("\n") + 1
+
+
+MTX = "%%MatrixMarket matrix array integer general\n2 2\n4\n0\n0\n5\n"
+TENX = {"matrix.mtx": MTX, "genes.tsv": "E1\tA\nE2\tB\n", "barcodes.tsv": "x\ny\n"}
+
+
+def test_10x_in_the_dense_form_of_matrix_market(tmp_path, write):
+    for name, text in TENX.items():
+        write(text, name)
+    assert Matrix.read(tmp_path).values.toarray().tolist() == [[4, 0], [0, 5]]
+    with pytest.raises(InputError, match="by 'id' or 'symbol'"):
+        Matrix.read(tmp_path, id_column="name")
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        (TENX | {"barcodes.tsv": "v\nw\nx\ny\n"}, "2 features and 4 barcodes"),
+        (TENX | {"GSM2_matrix.mtx": MTX}, "several matrices"),
+        ({"a.tsv": "1", "b.tsv": "2"}, "Give one of its files: 'a.tsv'"),
+    ],
+)
+def test_broken_10x_folders_name_the_cause(tmp_path, write, files, cause):
+    for name, text in files.items():
+        write(text, name)
+    with pytest.raises(InputError, match=cause):
+        Matrix.read(tmp_path)
+
+
+def test_columns_are_chosen_in_a_binary_file_too(tmp_path):
+    np.save(path := tmp_path / "values.npy", np.arange(9).reshape(3, 3))
+    first = Matrix.read(path).column_names[0]
+    assert Matrix.read(path, drop_columns=[first]).values.tolist() == [[1, 2], [4, 5], [7, 8]]
+
+
+def test_a_spreadsheets_padding_is_no_sample(write):
+    frame = read_matrix(write("gene,s1,,s2,,\nA,1.5,,2,,\nB,3,,,,\nC,5,,6,,\n"))
+    assert list(frame) == ["s1", "s2"]
+    np.testing.assert_equal(frame.to_numpy(), VALUES)
+
+
+def test_a_repeated_name_never_takes_that_of_another_row(write):
+    frame = read_matrix(write("gene,s1,s2\nA,1,2\nA#2,3,4\nA,5,7\n"))
+    assert list(frame.index) == ["A", "A#2", "A#3"]
+
+
+def test_symbols_survive_a_data_frame(write):
+    matrix = Matrix.read(write("gene,s1,s2\nE1,1,2\nE2,3,5\n"))
+    matrix.row_symbols = ["TP53", "MYC"]
+    assert Matrix.of_frame(matrix.to_frame().iloc[::-1]).row_symbols == ["MYC", "TP53"]
+
+
+def test_an_arrow_table_is_a_matrix():
+    table = pytest.importorskip("pyarrow").table({"id": ["A", "B"], "x": [1, 2], "y": [3, 5]})
+    assert as_matrix(table).to_frame().to_dict() == {"x": {"A": 1, "B": 2}, "y": {"A": 3, "B": 5}}

@@ -279,3 +279,26 @@ def test_commas_merged_cells_and_cls(write, tmp_path):
     ]:
         with pytest.raises(InputError, match=cause):
             associate(result, write(text))
+
+
+def test_terms_with_their_genes_joined_by_commas(write):
+    text = "".join(f"{name}\t{','.join(genes)}\n" for name, genes in SETS.items())
+    assert read_gmt(write(text, "terms.tsv")) == SETS
+
+
+def test_an_ontology_that_lacks_a_term_or_has_a_cycle(write):
+    sets, term = {"GO:1": SYMBOLS[:3], "GO:7": SYMBOLS[3:]}, "[Term]\nid: GO:{}\nis_a: GO:{}\n\n"
+    obo = "format-version: 1.2\n\n" + term.format(1, 2)
+    table = enrich(result_on(SYMBOLS), [sets, write(obo, "go.obo")])
+    assert "The ontology lacks 'GO:7'" in str(table.attrs["notes"])
+    with pytest.raises(InputError, match="has a cycle"):
+        enrich(result_on(SYMBOLS), [sets, write(obo + term.format(2, 1), "go.obo")])
+
+
+def test_what_holds_no_names_or_sets_is_refused(write):
+    with pytest.raises(InputError, match="gene_sets must be"):
+        enrich(result_on(SYMBOLS), 7)
+    with pytest.raises(InputError, match="gene_names must be"):
+        result_on(IDS, gene_names=7)
+    with pytest.raises(InputError, match="a column of ids and one of symbols"):
+        result_on(IDS, gene_names=write("\n".join(IDS)))

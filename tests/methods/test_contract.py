@@ -230,3 +230,20 @@ def test_discover_takes_other_peoples_estimators_and_leaves_them_unfitted():
     assert recovery(result, truth, "cells") == 1
     assert (result.run["method"], result.run["seed"]) == ("SpectralCoclustering", 0)
     assert not hasattr(estimator, "rows_")
+
+
+@pytest.mark.parametrize("source", [np.random.default_rng, np.random.RandomState])
+def test_a_generator_seeds_as_in_scikit_learn(source):
+    def found(random_state):
+        return described(gingham.ISA(random_state=random_state).fit(values).result_)
+
+    values, shared = np.random.default_rng(0).normal(size=(60, 30)), source(1)
+    assert found(source(1)) == found(shared) != found(shared)
+
+
+def test_a_submatrix_comes_from_an_array_or_a_sparse_one(planted):
+    values = planted[0].to_numpy()
+    fitted = gingham.ChengChurch(random_state=0).fit(values)
+    expected = values[np.ix_(*fitted.get_indices(0))]
+    np.testing.assert_equal(fitted.get_submatrix(0, values), expected)
+    np.testing.assert_equal(fitted.get_submatrix(0, sparse.csr_array(values)).toarray(), expected)
