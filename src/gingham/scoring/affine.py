@@ -179,8 +179,8 @@ def fit_rows(
     `profile` is standardised in place.
     """
     terms, prior = _row_terms(by_row, members, columns, profile, has_slope)
-    # NumPy's logarithm is vectorised, and several times as fast as a kernel's.
-    logs = np.log(terms[4:], out=terms[4:])
+    # In single precision NumPy's logarithm is vectorised, and many times as fast as a kernel's.
+    logs = np.log(terms[4:], dtype=np.float32)
     return RowFit(terms[2] - logs[0] / 2 - terms[3] * logs[1], terms[0], terms[1], prior)
 
 

@@ -26,7 +26,7 @@ _MEDIAN_SQUARE = chdtri(1, 1 / 2)  # of a standard normal
 
 
 def unit_rows(rows: np.ndarray) -> np.ndarray:
-    lengths = np.linalg.norm(rows, axis=-1, keepdims=True)
+    lengths = np.sqrt(np.vecdot(rows, rows))[..., None]
     return rows / np.maximum(lengths, np.finfo(np.float32).tiny)
 
 

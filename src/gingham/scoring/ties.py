@@ -97,7 +97,8 @@ def chance_above(is_above: np.ndarray, is_observed: np.ndarray) -> np.ndarray:
     ]
     for axis in (1, 0) * 2 * N_ROUNDS:
         n_above, n_observed = totals[axis]
-        n_expected = (-np.expm1(-rates) * is_observed).sum(axis, keepdims=True)
+        # Sums do not need the precision of expm1, which is much slower.
+        n_expected = ((1 - np.exp(-rates)) * is_observed).sum(axis, keepdims=True)
         # Jeffreys' prior keeps both shares away from 0 and 1.
         wanted, expected = ((n + 1 / 2) / (n_observed + 1) for n in (n_above, n_expected))
         rates *= (np.log1p(-wanted) / np.log1p(-expected)).astype(np.float32)

@@ -26,9 +26,10 @@ SLACK = 10.0
 # A large matrix's background is slow to fit. So that waits for a candidate in whose rows or
 # columns new blocks, which bias their means, cover this share.
 MOST_UNFITTED = 0.02
-# Entries up to which blocks are tried as the cause of all correlation. In a larger matrix they
-# would have to be huge, and those are found as modules.
+# Entries and rows up to which blocks are tried as the cause of all correlation. In a larger matrix
+# they would have to be huge, and those are found as modules.
 MOST_TRIED = 100_000
+MOST_ROWS_TRIED = 5000
 
 
 def grow_blocks(accepted: AcceptedBlocks, seeds: list[Seed], effort: float) -> bool:
@@ -65,7 +66,8 @@ def explain_correlation(accepted: AcceptedBlocks, effort: float, rng: np.random.
 
     So look for them as if the samples were independent, and keep them if that is then true.
     """
-    is_large = accepted.n_covering.size > MOST_TRIED * effort
+    n_rows, n_columns = accepted.n_covering.shape
+    is_large = max(n_rows * n_columns / MOST_TRIED, n_rows / MOST_ROWS_TRIED) > effort
     if is_large or not 0 < accepted.background.covariance.shared < 1 / 2:
         return
     independent = AcceptedBlocks(accepted.scorer.independent(), accepted.smallest)
