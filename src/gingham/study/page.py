@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from gingham.report.html import templates
-from gingham.study import figures, statistics
+from gingham.study import statistics
 from gingham.study.conclusion import conclusion, match_table
 from gingham.study.dataset import Dataset
 from gingham.study.job import REAL_FILTERS
@@ -20,6 +20,8 @@ def render_study(
     shuffle: bool,
     version: str,
 ) -> str:
+    from gingham.study import figures  # or every worker would load Matplotlib
+
     runs = scores[scores["filter"] == "none"]
     unfinished = runs[runs.status != "ok"]
     failures = {
