@@ -1,15 +1,20 @@
-from itertools import product
+import threading
+import warnings
+from itertools import count, product
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.exceptions import ConvergenceWarning
 from typer.testing import CliRunner
 
 import gingham
 from gingham import Bicluster, Ensemble, InputError, discover
 from gingham.cli import app
+from gingham.compute.parallel import thread_count
 from gingham.datasets import make_biclusters
 from gingham.methods.ensemble.voting import groups
+from gingham.methods.shared.convergence import ignoring_convergence
 from gingham.metrics import recovery, relevance
 
 NOISE = np.random.default_rng(0).normal(size=(100, 40))
@@ -139,3 +144,24 @@ def test_estimators_and_functions_are_labelled_by_name(planted):
 def test_stability_of_nothing_is_recorded_and_empty():
     result = discover(NOISE, stability=3)
     assert (len(result), result.run["stability"]["n_runs"]) == (0, 3)
+
+
+@pytest.mark.skipif(thread_count() < 2, reason="needs two cores")
+def test_a_rerun_that_ends_does_not_let_anothers_silenced_warning_out(planted, recwarn):
+    turns, both_inside = count(), threading.Barrier(2)
+    first_inside, first_left = threading.Event(), threading.Event()
+
+    def method(values):
+        if (turn := next(turns)) == 1:
+            with ignoring_convergence():
+                first_inside.set(), both_inside.wait(60)
+            first_left.set()
+        elif turn == 2:
+            first_inside.wait(60)
+            with ignoring_convergence():
+                both_inside.wait(60), first_left.wait(60)
+                warnings.warn("not converged", ConvergenceWarning, stacklevel=1)
+        return [(range(5), range(5))]
+
+    discover(planted[0], method, rank_by="none", stability=2, n_jobs=2)
+    assert (first_left.is_set(), len(recwarn)) == (True, 0)

@@ -1,19 +1,18 @@
 """scikit-learn's ICA and NMF, with each factor read as a bicluster."""
 
-import warnings
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from sklearn import decomposition
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.extmath import randomized_svd
 
 from gingham.core.bicluster import Bicluster
 from gingham.core.ranges import Amount, Count
 from gingham.core.values import dense
 from gingham.methods.base import Biclusterer, Seed
+from gingham.methods.shared.convergence import ignoring_convergence
 from gingham.methods.shared.scaling import MAD_TO_DEVIATION, without_gaps
 from gingham.prepare import Prepared
 from gingham.scoring.covariance import centred_unit_rows
@@ -46,7 +45,7 @@ class _Factors(Biclusterer):
             return []
         values = without_gaps(dense(data.values), notes)
         # Only the factors that model noise fail to converge, so the warning would mislead.
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        with ignoring_convergence():
             return list(dict.fromkeys(self._factors(values, int(rng.integers(2**31)))))
 
 

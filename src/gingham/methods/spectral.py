@@ -1,13 +1,11 @@
 """scikit-learn's two spectral methods, behind gingham's interface."""
 
-import warnings
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from sklearn import cluster
-from sklearn.exceptions import ConvergenceWarning
 
 from gingham.core.bicluster import Bicluster, as_biclusters
 from gingham.core.checks import InputError
@@ -15,6 +13,7 @@ from gingham.core.ranges import Count, Repeats, Size
 from gingham.core.values import dense
 from gingham.methods.base import Biclusterer, Seed
 from gingham.methods.published import PublishedForm
+from gingham.methods.shared.convergence import ignoring_convergence
 from gingham.methods.shared.counting import distinct_shape
 from gingham.methods.shared.scaling import without_gaps
 from gingham.prepare import Prepared
@@ -59,7 +58,7 @@ class _Spectral(Biclusterer):
         model = self._model(
             values.shape, n_kinds, n_init=self.n_init, random_state=rng.integers(2**31)
         )
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        with ignoring_convergence():
             return as_biclusters(model.fit(weights))
 
 

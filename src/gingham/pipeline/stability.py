@@ -11,6 +11,7 @@ from gingham.core.bicluster import Bicluster
 from gingham.core.checks import InputError
 from gingham.io.results.biclustering import Biclustering
 from gingham.methods.adapters import MethodLike, as_search
+from gingham.methods.shared.convergence import ignoring_convergence
 from gingham.metrics import jaccard
 from gingham.prepare import Prepared
 from gingham.scoring.activity import with_activity
@@ -34,9 +35,9 @@ def with_stability(
         return Biclustering([], run)
     seed = run["seed"] if isinstance(run["seed"], int) else 0
     seeds = np.random.SeedSequence(seed).generate_state(n_runs).tolist()
-    reruns = list(
-        distributed_stream(partial(_rerun, data, method), seeds, "Repeating on subsamples")
-    )
+    with ignoring_convergence():
+        repeat = partial(_rerun, data, method)
+        reruns = list(distributed_stream(repeat, seeds, "Repeating on subsamples"))
     matches = [_matches(biclusters, *rerun) for rerun in reruns]
     coherences = np.mean([_held_out(biclusters, data, rerun) for rerun in reruns], axis=0)
     stable: list[Bicluster] = []

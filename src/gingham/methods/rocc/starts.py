@@ -1,14 +1,12 @@
 """The labels that a grid starts from: random ones, or clusters on the singular vectors."""
 
-import warnings
-
 import numpy as np
 from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.extmath import randomized_svd
 
 from gingham.methods.rocc.problem import Problem, ratio
 from gingham.methods.shared.additive import COLUMNS
+from gingham.methods.shared.convergence import ignoring_convergence
 
 _K_MEANS_STEPS = 30  # the grid's own iterations finish the work
 _CENTRES_TRIED = 10  # with few clusters, a single stray centre spoils a whole run of k-means
@@ -50,5 +48,5 @@ def _clusters(scores: np.ndarray, count: int, rng: np.random.Generator) -> np.nd
     n_runs = max(1, _CENTRES_TRIED // count)
     model = KMeans(count, n_init=n_runs, max_iter=_K_MEANS_STEPS, random_state=seed)
     # Where too few rows differ, the grid refills the empty clusters.
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with ignoring_convergence():
         return model.fit_predict(scores).astype(np.int64)

@@ -1,16 +1,14 @@
 """Programs: sets of cells that share some genes, whatever their types."""
 
-import warnings
-
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.decomposition import FastICA
-from sklearn.exceptions import ConvergenceWarning
 
 from gingham.compute.discriminant import reassigned
 from gingham.methods.auto.cells.components import directions, neighbours_of
 from gingham.methods.auto.cells.types import FEWEST
 from gingham.methods.auto.clusters import mixing, with_both_sides
+from gingham.methods.shared.convergence import ignoring_convergence
 from gingham.scoring.covariance import unit_rows
 from gingham.scoring.findings import NEARLY_ALL
 from gingham.scoring.noise import N_ROUNDS
@@ -28,8 +26,7 @@ def independent_sets(coordinates: np.ndarray) -> np.ndarray:
     """A mask of cells for each independent component."""
     n_components = coordinates.shape[1]
     ica = FastICA(n_components, w_init=np.eye(n_components), random_state=0)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # the Gaussian ones never settle
+    with ignoring_convergence():  # the Gaussian ones never settle
         sources = ica.fit_transform(coordinates.astype(float)).T
     masks = [reassigned(coordinates, mask, N_ROUNDS) for mask in best_splits(sources, FEWEST)]
     return with_both_sides(np.array(masks), FEWEST)
