@@ -1,5 +1,6 @@
 """What the tests and the examples in docstrings share."""
 
+import gc
 import os
 import sys
 import tempfile
@@ -32,6 +33,15 @@ def _figures_are_closed():
     yield
     if pyplot := sys.modules.get("matplotlib.pyplot"):
         pyplot.close("all")
+
+
+def pytest_configure():
+    """The imported libraries would be searched for garbage again and again."""
+    gc.set_threshold(100_000)
+
+
+def pytest_sessionfinish():
+    gc.freeze()
 
 
 def pytest_unconfigure():

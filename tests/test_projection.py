@@ -1,5 +1,7 @@
 """Modules elsewhere: in a second cohort, from other tools, and as networks."""
 
+from itertools import chain
+
 import analysis
 import numpy as np
 import pandas as pd
@@ -16,6 +18,7 @@ from gingham.cli import app
 def first():
     frame, truth, *_ = analysis.planted_activities(0)
     genes = {f"M{i}": list(frame.index[one.rows]) for i, one in enumerate(truth)}
+    frame = frame[frame.index.isin([*frame.index[:600], *chain(*genes.values())])]
     return frame, discover(frame), genes
 
 

@@ -92,8 +92,11 @@ def test_it_is_a_scikit_learn_estimator(planted, method, expected):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_scikit_learns_own_checks(method):
+    # They test the interface, in some hundred fits, so the searches can be short.
+    brief = {"n_init": 1, "n_seeds": 10, "effort": 0.1, "max_iter": 5, "n_cycles": 20}
+    brief |= {"n_sweeps": 10, "n_burn_in": 5, "methods": ("unibic", "cc")}
     estimator = make_estimator(method, {})
-    check_estimator(estimator.set_params(**{"n_init": 1} if hasattr(estimator, "n_init") else {}))
+    check_estimator(estimator.set_params(**{k: brief[k] for k in brief if hasattr(estimator, k)}))
 
 
 def test_one_seed_gives_one_result_on_any_threads(planted, method, expected):
@@ -192,9 +195,10 @@ AWKWARD = {
 @pytest.mark.parametrize("kind", AWKWARD)
 def test_awkward_data_gives_a_valid_result(method, kind):
     values = AWKWARD[kind](np.random.default_rng(0))
-    for bicluster in raw(values, method):
+    found = discover(values, method, rank_by="none")
+    for bicluster in found:
         assert values[np.ix_(bicluster.rows, bicluster.columns)].size > 0
-    assert len(discover(values, method)) == 0
+    assert len(found if method == "auto" else gingham.rank(values, found)) == 0
 
 
 def test_a_result_is_saved_and_loaded_whole(expected, tmp_path):
