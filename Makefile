@@ -19,9 +19,12 @@ test: $(VENV)/installed
 test-bounds:
 	NUMBA_BOUNDSCHECK=1 $(MAKE) test
 
-# Uncompiled, a few tests would take hours. The time limit ends them, so their failures are ignored.
+# The second run is uncompiled, to measure the kernels. Many tests would then take hours, so a time
+# limit ends them, and their failures are ignored. It could not end a second thread.
 coverage: $(VENV)/installed
-	-NUMBA_DISABLE_JIT=1 $(BIN)/pytest --numprocesses 2 --dist worksteal --timeout 10 --tb no --cov gingham
+	$(BIN)/pytest --numprocesses 2 --dist worksteal --cov gingham --cov-report=
+	-NUMBA_DISABLE_JIT=1 LOKY_MAX_CPU_COUNT=1 $(BIN)/pytest --numprocesses 2 --dist worksteal \
+		--timeout 3 --tb no --cov gingham --cov-append --cov-report term-missing:skip-covered
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .
