@@ -23,7 +23,8 @@ from gingham.metrics import recovery, relevance
 
 SOURCE = Path(gingham.__file__).parent
 FILES = sorted([*SOURCE.glob("scoring/*.py"), *SOURCE.glob("methods/auto/*.py")])
-FILES.remove(SOURCE / "scoring/counts.py")  # for single cells
+for other in ("counts", "activity", "coherence"):  # for single cells, or for after the search
+    FILES.remove(SOURCE / f"scoring/{other}.py")
 SEED = 1000
 HARDER = ["mixture", "shift, noise 0.5", "additive overlaps, shifts", "24 columns"]
 TOYS = ["two blocks in 30 × 12", "checkerboard", "pair in Gasch, adding"]
