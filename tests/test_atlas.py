@@ -200,3 +200,18 @@ def test_a_matrix_is_the_same_whether_or_not_it_is_read_in_parts(n_cells):
     assert isinstance(matrix, atlas.Atlas) == (n_cells > 1500)
     assert (matrix.shape, matrix.n_missing, matrix.extremes) == ((6, n_cells), 1, (0, 99))
     np.testing.assert_array_equal(matrix.values.toarray(), values.T)
+
+
+def test_a_program_reaches_the_cells_outside_the_sample_despite_gaps():
+    counts, labels = cell_suites.tissue(0, (1200, 3000), depth=2500)
+    counts, rng = sparse.csr_array(counts, dtype=np.float32), np.random.default_rng(0)
+    counts.data[rng.random(counts.nnz) < 0.001] = np.nan
+    found = discover(counts)
+    outside = np.setdiff1d(range(3000), found.run["preparation"]["sample"]["columns"])
+    treated = labels.treatment.to_numpy()[outside]
+    agreement = [
+        np.mean(np.isin(outside, one.columns) == treated) for one in found if one.kind == "module"
+    ]
+    assert len(outside) >= 1500
+    assert max(agreement) > 0.95
+    assert np.isfinite(found.activities()).all(axis=None)

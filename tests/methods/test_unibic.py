@@ -9,8 +9,9 @@ from gingham import InputError, UniBic
 from gingham.compute.bits import unpack
 from gingham.datasets import make_biclusters
 from gingham.methods.unibic.growth import _admitted_in_turn, grow
+from gingham.methods.unibic.refine import _agreeing_columns
 from gingham.methods.unibic.seeds import best_pairs
-from gingham.methods.unibic.sequences import Sequences, common_columns, common_lengths
+from gingham.methods.unibic.sequences import ABSENT, Sequences, common_columns, common_lengths
 from gingham.metrics import recovery
 
 
@@ -222,3 +223,14 @@ def test_the_published_form_uses_only_the_tails_of_many_rows():
 
     assert found(values) == found(values, quantile=0.25, n_levels=15) != found(values, quantile=0.5)
     assert found(values[:200]) == found(values[:200], quantile=0.5)
+
+
+@pytest.mark.parametrize("share_absent", [0, 0.1])
+def test_columns_are_dropped_and_added_until_the_rows_agree_on_their_order(share_absent):
+    rng = np.random.default_rng(0)
+    block = rng.integers(100, size=(30, 10), dtype=np.uint16)
+    block[:, :6] = np.sort([rng.choice(100, 6, replace=False) for _ in block], axis=1)
+    block[rng.random(block.shape) < share_absent] = ABSENT
+    is_member, depths = _agreeing_columns(block, np.array([0, 2, 3, 5, 8]), 0.15)
+    assert np.flatnonzero(is_member).tolist() == list(range(6))
+    assert (np.diff(depths[:6]) > 0).all()

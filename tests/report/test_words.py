@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import gingham
 from gingham import InputError, write_report
 from gingham.interpret.terms import folded, set_titles
+from gingham.plot.views.families import enclosing
 from gingham.plot.views.labels import distinct_labels
 from gingham.report.words import next_steps
 
@@ -191,3 +192,9 @@ def test_an_empty_result_advises_only_on_what_was_done(change, advice):
 
     assert advice in steps({"kind": "counts"} | change)
     assert advice not in steps({"kind": "counts"})
+
+
+def test_a_group_of_cells_lies_under_the_smallest_that_holds_it():
+    spans = [(0, 3), (0, 20), (0, 8), (20, 30), (15, 25)]
+    groups = [gingham.Bicluster([0], range(*span), kind="sample group") for span in spans]
+    assert enclosing([*groups, gingham.Bicluster([0], range(2), kind="module")]) == {1: 3, 3: 2}

@@ -149,3 +149,14 @@ def test_a_split_is_named_by_its_smaller_side():
     assert best_splits(activity[None], fewest=3).sum() == 3
     assert response(activity, splits[0]) == "on/off"
     assert response(np.arange(40.0), np.arange(40) < 20) == "graded"
+
+
+def test_a_sample_of_the_rows_shows_the_same_factor(monkeypatch):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(np.outer(rng.normal(size=1200), rng.normal(0, 0.7, 320))).astype(np.float32)
+    whole = Covariance.of(rows)
+    monkeypatch.setattr("gingham.scoring.covariance.MOST_AXES", 300)
+    sampled = Covariance.of(rows)
+    assert abs(whole.axes[:, 0] @ sampled.axes[:, 0]) > 0.99
+    assert sampled.shared == pytest.approx(whole.shared, rel=0.25)
+    assert sampled.shared != whole.shared
