@@ -125,13 +125,16 @@ def test_neither_the_search_nor_the_ranking_makes_a_dense_copy(large, monkeypatc
     rng, shape = np.random.default_rng(0), (8000, 800)
     places = tuple(rng.integers(n, size=40_000) for n in shape)
     values = sparse.csr_array((rng.integers(1, 3, 40_000).astype(float), places), shape=shape)
-    gingham.rank(values[:50], [TRUTH[0]], "none")  # compiles the measures
-    discover(cells([]))
     huge = [Bicluster(range(7500), range(700))]
+
+    def searched_and_ranked():
+        assert len(discover(values, n_jobs=1)) == len(gingham.rank(values, huge)) == 0
+        return gingham.rank(values, huge, "msr")
+
+    searched_and_ranked()  # so that the compiler's memory is not counted
     tracemalloc.start()
     try:
-        assert len(discover(values, n_jobs=1)) == len(gingham.rank(values, huge)) == 0
-        measured = gingham.rank(values, huge, "msr")
+        measured = searched_and_ranked()
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
