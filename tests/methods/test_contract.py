@@ -195,10 +195,9 @@ AWKWARD = {
 @pytest.mark.parametrize("kind", AWKWARD)
 def test_awkward_data_gives_a_valid_result(method, kind):
     values = AWKWARD[kind](np.random.default_rng(0))
-    found = discover(values, method, rank_by="none")
-    for bicluster in found:
+    for bicluster in raw(values, method):
         assert values[np.ix_(bicluster.rows, bicluster.columns)].size > 0
-    assert len(found if method == "auto" else gingham.rank(values, found)) == 0
+    assert len(discover(values, method)) == 0
 
 
 def test_a_result_is_saved_and_loaded_whole(expected, tmp_path):
